@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/onnx_surgeon/version.h version_line REGEX "define ONNX_SURGEON_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(onnx_surgeon VERSION ${version} DESCRIPTION "ONNX graph surgery" LANGUAGES CXX)
+
+option(ONNX_SURGEON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ONNX_SURGEON_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(passes)
+add_subdirectory(tools)
+
+if(ONNX_SURGEON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

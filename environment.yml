@@ -1,0 +1,34 @@
+# Everything needed to build and test. tools/scripts/with-env creates it in .env/.
+name: onnx-surgeon
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - ccache
+  - clang-tools
+  - libonnx >=1.22
+  - libprotobuf
+  - yaml-cpp
+  - eigen
+  - fmt
+  - cli11
+  - catch2 >=3
+  - nlohmann_json
+  - libpng
+  - libjpeg-turbo
+  - zlib
+  - onnxruntime-cpp * *cpu
+  - python 3.11.*
+  - pip
+  - onnx
+  - onnxruntime * *cpu
+  - pillow
+  - pyyaml
+  - nanobind
+  - scikit-build-core
+  - pytest
+  - ruff
+  - mypy

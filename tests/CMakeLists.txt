@@ -1,0 +1,25 @@
+find_package(Catch2 3 CONFIG REQUIRED)
+get_property(plugins GLOBAL PROPERTY ONNX_SURGEON_PLUGINS)
+
+# Tests spend their time in the library, and compile several times faster unoptimised.
+add_compile_options(-O0)
+
+surgeon_glob(support_sources support)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC onnx_surgeon ${plugins} surgeon_common Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# Each folder's *_test.cpp files make one program, test_<folder>. Its extra.cmake may add to that.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  file(GLOB folder_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${folder_sources})
+  target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
+  add_test(NAME ${folder} COMMAND test_${folder})
+  include(${folder}/extra.cmake OPTIONAL)
+endforeach()
