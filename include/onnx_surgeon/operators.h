@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/inference.h"
+
+namespace onnx_surgeon {
+
+/// The opset in which the definition that `opset` uses first appeared; nullopt if ONNX has no such
+/// operator there.
+ONNX_SURGEON_API std::optional<int> operator_revision(std::string_view op_type, int opset,
+                                                      std::string_view domain = "");
+
+/// Whether the node is one of ONNX's operators, gives the same results on the same inputs, and
+/// holds only such nodes in its subgraphs.
+ONNX_SURGEON_API bool is_deterministic(const Node& node);
+
+/// Writes the body of `call` at `build`, reading `inputs`, and returns one value for each output of
+/// `call`. The body is that of the model's own function, or else ONNX's definition of a composite
+/// operator, which may depend on `input_types`. Returns nullopt, having added nothing, if there is
+/// no body, or if it means something else in the opsets at `build`. `call` itself is untouched.
+ONNX_SURGEON_API std::optional<std::vector<Value>> expand(const Node& call, Builder& build,
+                                                          const std::vector<Value>& inputs,
+                                                          const std::vector<Type>& input_types);
+
+/// What a plugin teaches the library about an operator that ONNX lacks. It applies in any domain,
+/// as runtimes dispatch such nodes by type alone, unless the model defines a function for the node.
+struct CustomOperator {
+  std::string op_type;
+  /// One type for each output. Throws if the node is malformed.
+  std::function<std::vector<Type>(const Node&, const Inference&)> infer{};
+  /// The oldest standard opset in which `lower` can write this node.
+  std::function<int(const Node&, const Inference&)> minimum_opset{};
+  /// Writes the node's meaning in standard operators, and returns one value for each output.
+  std::function<std::vector<Value>(const Node&, const Inference&, Builder&)> lower{};
+};
+
+/// What the plugins in `registry()` know of this node, or null.
+ONNX_SURGEON_API const CustomOperator* find_custom_operator(const Node& node);
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "onnx_surgeon/export.h"
+
+/// The release that these headers belong to. The build reads it from here.
+#define ONNX_SURGEON_VERSION "1.0.0"
+
+namespace onnx_surgeon {
+
+/// The release of the library that is running.
+ONNX_SURGEON_API std::string_view version();
+
+/// The newest standard opset whose meaning this release knows. Newer models load and save, but
+/// nothing in them is folded or rewritten.
+inline constexpr int newest_known_opset = 27;
+
+}  // namespace onnx_surgeon
