@@ -1,0 +1,17 @@
+#pragma once
+
+#include "onnx_surgeon/model.h"
+#include "onnx_surgeon/report.h"
+
+namespace onnx_surgeon {
+
+struct SetOpsetOptions {
+  /// The version of ONNX's own operator set, 7 or later.
+  int version = 0;
+};
+
+/// Rewrites the nodes, in subgraphs and functions too, so that they mean the same in another
+/// opset. Throws `unsupported`, naming the node, if that opset cannot say what a node does.
+ONNX_SURGEON_API Report set_opset(Model& model, const SetOpsetOptions& options);
+
+}  // namespace onnx_surgeon
