@@ -1,0 +1,70 @@
+#include "onnx_surgeon/evaluate.h"
+
+#include <exception>
+#include <utility>
+
+#include "eval/kernels.h"
+
+namespace onnx_surgeon {
+namespace eval {
+namespace {
+
+const Kernels& all_kernels() {
+  static const Kernels table = [] {
+    Kernels kernels;
+    for (const auto add_family : {add_arithmetic, add_casts, add_gathers, add_generators, add_logic,
+                                  add_movement, add_shapes, add_unary}) {
+      add_family(kernels);
+    }
+    return kernels;
+  }();
+  return table;
+}
+
+/// Keeps the results that the node has outputs for.
+Operands fit_to_outputs(Call& call, Operands results) {
+  results.resize(call.output_count());
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!call.wants(i)) {
+      results[i].reset();
+      continue;
+    }
+    require(results[i].has_value(), "it has an output that cannot be computed");
+    total += footprint(*results[i]);
+  }
+  require(total <= call.max_bytes(), "the result would exceed the size budget");
+  return results;
+}
+
+Evaluation evaluate_within(const Node& node, const Operands& inputs, std::size_t max_bytes,
+                           Effort& effort) {
+  if (inputs.size() != node.input_count()) return {.refusal = "the number of inputs is wrong"};
+  if (node.has_attribute_references()) return {.refusal = "an attribute has no value yet"};
+  const int opset = node.opset();
+  const Kernel* kernel = node.is_standard() ? all_kernels().find(node.op_type(), opset) : nullptr;
+  if (!kernel) return {.refusal = "there is no kernel for this operator in this opset"};
+  Call call(node, opset, inputs, max_bytes, effort);
+  Results results = (*kernel)(call);
+  call.require_all_read();
+  return {.outputs = fit_to_outputs(call, std::move(results.tensors))};
+}
+
+}  // namespace
+}  // namespace eval
+
+Evaluation evaluate(const Node& node, const std::vector<std::optional<Tensor>>& inputs,
+                    std::size_t max_bytes) {
+  try {
+    eval::Effort effort;
+    return eval::evaluate_within(node, inputs, max_bytes, effort);
+  } catch (const Error& error) {
+    return {.refusal = error.message()};
+  } catch (const std::bad_alloc&) {
+    return {.refusal = "there is not enough memory"};
+  } catch (const std::exception& error) {
+    return {.refusal = error.what()};
+  }
+}
+
+}  // namespace onnx_surgeon
