@@ -1,0 +1,18 @@
+#pragma once
+
+// NumPy's array files.
+
+#include <filesystem>
+
+#include "onnx_surgeon/runtime.h"
+
+namespace onnx_surgeon {
+
+/// Reads an array of numbers, booleans or strings, in either memory order and either byte order.
+ONNX_SURGEON_API Tensor load_npy(const std::filesystem::path& path);
+/// Reads the arrays that `numpy.savez` or `numpy.savez_compressed` wrote, in their order.
+ONNX_SURGEON_API NamedTensors load_npz(const std::filesystem::path& path);
+/// Throws `unsupported` for an element type that NumPy lacks, such as bfloat16.
+ONNX_SURGEON_API void save_npy(const Tensor& tensor, const std::filesystem::path& path);
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "onnx_surgeon/runtime.h"
+
+namespace onnx_surgeon {
+
+struct VerifyOptions {
+  /// A float agrees if |got - want| <= atol + rtol * |want|, or if both are NaN. Other elements
+  /// must be equal.
+  double atol = 0.002;
+  double rtol = 0.007;
+  /// Inputs to use. The others are made from `seed`.
+  NamedTensors inputs{};
+  /// Sizes for the inputs that are made. Dynamic dimensions that are not given are guessed.
+  std::vector<std::pair<std::string, Ints>> shapes{};
+  std::uint64_t seed = 0;
+};
+
+/// How one value of the candidate compares with the same value of the reference.
+struct Comparison {
+  std::string name;
+  bool agrees = true;
+  /// The largest absolute difference between two elements; infinite if only one is finite.
+  double largest_error = 0;
+  /// How many elements are outside the tolerance.
+  std::size_t mismatches = 0;
+  /// The same in printable words, or why the elements could not be compared.
+  std::string summary{};
+};
+
+struct Verification {
+  bool agrees = true;
+  /// What the reference was fed.
+  NamedTensors inputs{};
+  std::vector<Comparison> outputs{};
+  /// On the way to the outputs that differ, the first value that both main graphs have by name and
+  /// that differs, and a description of the candidate's node that makes it.
+  std::optional<Comparison> first_difference{};
+  std::string first_node{};
+  /// What weakens the result, in printable words.
+  std::vector<std::string> warnings{};
+};
+
+/// Runs both models on the same inputs and compares their outputs by name. Throws if either model
+/// does not run; a difference is a result, not an error.
+ONNX_SURGEON_API Verification verify(const Model& reference, const Model& candidate,
+                                     const VerifyOptions& options = {});
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,242 @@
+// The one file that speaks ONNX Runtime's C API.
+
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "onnx_surgeon/io.h"
+#include "runtime/library.h"
+#include "runtime/staging.h"
+
+// Conda, Debian and Microsoft's archives each put the header somewhere else.
+#if __has_include(<onnxruntime/core/session/onnxruntime_c_api.h>)
+#include <onnxruntime/core/session/onnxruntime_c_api.h>
+#elif __has_include(<onnxruntime/onnxruntime_c_api.h>)
+#include <onnxruntime/onnxruntime_c_api.h>
+#elif __has_include(<onnxruntime_c_api.h>)
+#include <onnxruntime_c_api.h>
+#endif
+
+namespace onnx_surgeon {
+namespace runtime {
+
+#ifdef ORT_API_VERSION
+namespace {
+
+// ONNX Runtime 1.12 has every call made here, and later releases still serve its API.
+constexpr std::uint32_t api_version = 12;
+
+struct Ort {
+  const OrtApi* api = nullptr;
+  OrtEnv* environment = nullptr;
+  OrtAllocator* allocator = nullptr;
+  std::string release{};
+};
+
+void require_success(const OrtApi& api, OrtStatus* status) {
+  if (!status) return;
+  std::string message = api.GetErrorMessage(status);
+  api.ReleaseStatus(status);
+  std::ranges::replace(message, '\n', ' ');
+  message.erase(message.find_last_not_of(' ') + 1);
+  throw Error(ErrorCode::runtime_failure, "ONNX Runtime: " + printable(message));
+}
+
+const Ort& ort() {
+  static const Ort loaded = [] {
+    const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(load_entry_point())();
+    Ort result{.api = base->GetApi(api_version), .release = base->GetVersionString()};
+    if (!result.api) throw unavailable("ONNX Runtime " + result.release + " is older than 1.12");
+    const OrtApi& api = *result.api;
+    require_success(api,
+                    api.CreateEnv(ORT_LOGGING_LEVEL_FATAL, "onnx-surgeon", &result.environment));
+    require_success(api, api.DisableTelemetryEvents(result.environment));
+    require_success(api, api.GetAllocatorWithDefaultOptions(&result.allocator));
+    return result;
+  }();
+  return loaded;
+}
+
+const OrtApi& api() { return *ort().api; }
+void must(OrtStatus* status) { require_success(api(), status); }
+
+struct Release {
+  void operator()(OrtValue* value) const { api().ReleaseValue(value); }
+  void operator()(OrtSession* session) const { api().ReleaseSession(session); }
+  void operator()(OrtSessionOptions* options) const { api().ReleaseSessionOptions(options); }
+  void operator()(OrtTensorTypeAndShapeInfo* info) const {
+    api().ReleaseTensorTypeAndShapeInfo(info);
+  }
+};
+template <class T>
+using Owned = std::unique_ptr<T, Release>;
+
+Owned<OrtSessionOptions> session_options() {
+  OrtSessionOptions* options = nullptr;
+  must(api().CreateSessionOptions(&options));
+  Owned<OrtSessionOptions> owned(options);
+  must(api().SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL));
+  must(api().SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_FATAL));
+  // Buffers are shared by declared shape, which exporters get wrong. The C API has no switch for
+  // that, but the parallel mode, which needs two threads, shares none.
+  must(api().DisableMemPattern(options));
+  must(api().SetSessionExecutionMode(options, ORT_PARALLEL));
+  must(api().SetInterOpNumThreads(options, 2));
+  // With no count given, ONNX Runtime pins its threads to cores.
+  must(api().SetIntraOpNumThreads(options, static_cast<int>(std::thread::hardware_concurrency())));
+  must(api().AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0"));
+  must(api().AddSessionConfigEntry(options, "session.inter_op.allow_spinning", "0"));
+  return owned;
+}
+
+std::span<std::byte> bytes_of(OrtValue* value, std::size_t size) {
+  void* data = nullptr;
+  must(api().GetTensorMutableData(value, &data));
+  return {static_cast<std::byte*>(data), size};
+}
+
+Owned<OrtValue> to_ort(const Tensor& tensor) {
+  OrtValue* value = nullptr;
+  must(api().CreateTensorAsOrtValue(ort().allocator, tensor.dims().data(), tensor.rank(),
+                                    static_cast<ONNXTensorElementDataType>(tensor.dtype()),
+                                    &value));
+  Owned<OrtValue> owned(value);
+  if (tensor.dtype() == DataType::string) {
+    std::vector<const char*> texts;
+    for (const std::string& text : tensor.strings()) texts.push_back(text.c_str());
+    must(api().FillStringTensor(value, texts.data(), texts.size()));
+  } else if (tensor.byte_size() > 0) {
+    tensor.read(0, bytes_of(value, tensor.byte_size()));
+  }
+  return owned;
+}
+
+std::vector<std::string> strings_of(const OrtValue* value, std::size_t count) {
+  std::vector<std::string> texts(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::size_t length = 0;
+    must(api().GetStringTensorElementLength(value, i, &length));
+    texts[i].resize(length);
+    must(api().GetStringTensorElement(value, length, i, texts[i].data()));
+  }
+  return texts;
+}
+
+Tensor from_ort(OrtValue* value) {
+  OrtTensorTypeAndShapeInfo* info = nullptr;
+  must(api().GetTensorTypeAndShape(value, &info));
+  const Owned<OrtTensorTypeAndShapeInfo> owned(info);
+  ONNXTensorElementDataType element{};
+  std::size_t rank = 0;
+  std::size_t count = 0;
+  must(api().GetTensorElementType(info, &element));
+  must(api().GetDimensionsCount(info, &rank));
+  must(api().GetTensorShapeElementCount(info, &count));
+  Ints dims(rank);
+  must(api().GetDimensions(info, dims.data(), rank));
+
+  const auto dtype = static_cast<DataType>(element);
+  if (dtype == DataType::string) return Tensor::of_strings(dims, strings_of(value, count));
+  const auto bytes = bytes_of(value, (count * bit_width(dtype) + 7) / 8);
+  return {dtype, dims, {bytes.begin(), bytes.end()}};
+}
+
+void flatten(const std::string& name, OrtValue* value, NamedTensors& into) {
+  int present = 0;
+  if (value) must(api().HasValue(value, &present));
+  if (present == 0) return;
+  ONNXType kind{};
+  must(api().GetValueType(value, &kind));
+  if (kind == ONNX_TYPE_TENSOR) {
+    into.emplace_back(name, from_ort(value));
+    return;
+  }
+  std::size_t count = 0;
+  must(api().GetValueCount(value, &count));
+  for (std::size_t i = 0; i < count; ++i) {
+    OrtValue* part = nullptr;
+    must(api().GetValue(value, static_cast<int>(i), ort().allocator, &part));
+    const Owned<OrtValue> owned(part);
+    const std::string in_map = i == 0 ? ".keys" : ".values";
+    flatten(name + (kind == ONNX_TYPE_MAP ? in_map : "[" + std::to_string(i) + "]"), part, into);
+  }
+}
+
+}  // namespace
+
+struct Session::Data {
+  Owned<OrtSession> session;
+  std::vector<std::string> outputs;
+};
+
+Session::Session(const Model& model) : data_(std::make_unique<Data>()) {
+  const auto options = session_options();
+  OrtSession* session = nullptr;
+  if (needs_staging(model)) {
+    // What ONNX Runtime has read or mapped outlives the files.
+    const StagedModel staged(model);
+    must(api().CreateSession(ort().environment, staged.path().c_str(), options.get(), &session));
+  } else {
+    const std::string bytes = to_bytes(model);
+    must(api().CreateSessionFromArray(ort().environment, bytes.data(), bytes.size(), options.get(),
+                                      &session));
+  }
+  data_->session.reset(session);
+  for (const Value& output : model.graph().outputs()) data_->outputs.push_back(output.name());
+}
+
+NamedTensors Session::run(const NamedTensors& inputs) const {
+  std::vector<Owned<OrtValue>> owned;
+  std::vector<const char*> input_names;
+  std::vector<const OrtValue*> fed;
+  for (const auto& [name, tensor] : inputs) {
+    input_names.push_back(name.c_str());
+    fed.push_back(owned.emplace_back(to_ort(tensor)).get());
+  }
+  std::vector<const char*> output_names;
+  output_names.reserve(data_->outputs.size());
+  for (const std::string& name : data_->outputs) output_names.push_back(name.c_str());
+
+  std::vector<OrtValue*> values(output_names.size());
+  must(api().Run(data_->session.get(), nullptr, input_names.data(), fed.data(), fed.size(),
+                 output_names.data(), output_names.size(), values.data()));
+  owned.clear();
+  for (OrtValue* value : values) owned.emplace_back(value);
+
+  NamedTensors results;
+  for (std::size_t i = 0; i < owned.size(); ++i) {
+    flatten(data_->outputs[i], owned[i].get(), results);
+    owned[i].reset();
+  }
+  return results;
+}
+
+#else
+
+namespace {
+
+struct Ort {
+  std::string release;
+};
+
+[[noreturn]] const Ort& ort() {
+  throw Error(ErrorCode::runtime_unavailable, "this build was made without ONNX Runtime's headers")
+      .hint("install them (`conda install -c conda-forge onnxruntime-cpp`) and build again");
+}
+
+}  // namespace
+
+struct Session::Data {};
+Session::Session(const Model& /*model*/) { ort(); }
+NamedTensors Session::run(const NamedTensors& /*inputs*/) const { ort(); }
+
+#endif
+
+Session::~Session() = default;
+
+}  // namespace runtime
+
+std::string runtime_version() { return runtime::ort().release; }
+
+}  // namespace onnx_surgeon

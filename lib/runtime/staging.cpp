@@ -1,0 +1,53 @@
+#include "runtime/staging.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "onnx_surgeon/io.h"
+
+namespace onnx_surgeon::runtime {
+
+bool needs_staging(const Model& model) {
+  // A message is copied three times on its way in, so files win well before protobuf's 2 GiB.
+  constexpr std::size_t largest_message = std::size_t{256} << 20U;
+  std::size_t total = 0;
+  for (const Graph* graph : model.graphs()) {
+    for (const Value& weight : graph->initializers()) {
+      if (const auto tensor = weight.initializer()) total += tensor->byte_size();
+    }
+    for (const Node& node : graph->nodes()) {
+      for (const Attribute& attribute : node.attributes()) {
+        if (const auto* tensor = attribute.get_if<Tensor>()) total += tensor->byte_size();
+      }
+    }
+  }
+  return total > largest_message;
+}
+
+StagedModel::StagedModel(const Model& model) {
+  const char* root = std::getenv("TMPDIR");
+  std::string name = std::string(root && *root ? root : "/tmp") + "/onnx-surgeon-XXXXXX";
+  try {
+    if (!mkdtemp(name.data())) {
+      throw Error(ErrorCode::io, std::generic_category().message(errno)).at(printable(name));
+    }
+    folder_ = name;
+    save(model, path(), {.weights = WeightStorage::external});
+  } catch (Error& error) {
+    remove();
+    if (error.code() == ErrorCode::io) {
+      error.hint("a large model runs from a temporary copy: set TMPDIR to a folder with room");
+    }
+    throw;
+  }
+}
+
+void StagedModel::remove() const {
+  std::error_code ignored;
+  if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+}
+
+}  // namespace onnx_surgeon::runtime
