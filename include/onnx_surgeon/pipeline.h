@@ -1,0 +1,56 @@
+#pragma once
+
+// Running passes by name, one after another, as the program does.
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnx_surgeon/pass.h"
+#include "onnx_surgeon/verify.h"
+
+namespace onnx_surgeon {
+
+/// A pass of `registry()` with its options: `{"add-nms", {{"topk", "20"}}}`.
+struct Step {
+  std::string pass;
+  Settings settings{};
+  bool operator==(const Step&) const = default;
+};
+
+struct StepResult {
+  Report report{};
+  /// The pass's own time, without verification.
+  double seconds = 0;
+  /// Absent unless it was asked for and the pass claims to keep the model's meaning.
+  std::optional<Verification> verification{};
+};
+
+struct PipelineOptions {
+  /// Compare the results before and after each pass that claims to keep them.
+  std::optional<VerifyOptions> verify{};
+  std::function<void(const Step&)> before_step{};
+  std::function<void(const Step&, const StepResult&)> after_step{};
+};
+
+class ONNX_SURGEON_API Pipeline {
+ public:
+  /// Checks every name and option, so that a mistake shows before any model is read.
+  explicit Pipeline(const std::vector<Step>& steps);
+
+  /// An error names its pass, and leaves the model as the pass before that one left it. A pass that
+  /// changes the results when it should not throws `verification_failed`.
+  void run(Model& model, const PipelineOptions& options = {}) const;
+
+ private:
+  struct Stage {
+    Step step;
+    bool keeps_meaning;
+    std::function<Report(Model&)> run;
+  };
+  std::vector<Stage> stages_;
+};
+
+}  // namespace onnx_surgeon
