@@ -20,6 +20,10 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+/// Reads the steps of a YAML recipe, making its paths relative to its own folder. A mistake is
+/// reported with its line.
+ONNX_SURGEON_API std::vector<Step> load_recipe(const std::filesystem::path& path);
+
 struct StepResult {
   Report report{};
   /// The pass's own time, without verification.
