@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "inputs.h"
+
+namespace onnx_surgeon::cli {
+
+using ClassNames = std::map<std::int64_t, std::string>;
+
+struct Detection {
+  /// Left, top, right and bottom, in the photo's pixels.
+  std::array<double, 4> box;
+  double score;
+  std::int64_t category;
+  /// Empty if the class has none.
+  std::string name;
+};
+
+/// From a file of one name a line if `file` is not empty, or else from the model's metadata.
+ClassNames class_names(const Model& model, const std::string& file);
+
+/// The first image's rows in the count, boxes, scores and classes that end a detector.
+std::vector<Detection> find_detections(const NamedTensors& outputs, const Inputs& inputs,
+                                       const ClassNames& names, Terminal& terminal);
+
+void draw_detections(const std::vector<Detection>& detections, Image& image);
+
+}  // namespace onnx_surgeon::cli

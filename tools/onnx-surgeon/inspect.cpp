@@ -1,0 +1,149 @@
+#include "inspect.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "files.h"
+
+namespace onnx_surgeon::cli {
+namespace {
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+void print_section(const std::string& title, const Rows& rows, Terminal& terminal) {
+  if (rows.empty()) return;
+  std::size_t width = 0;
+  for (const auto& row : rows) width = std::clamp<std::size_t>(row.first.size(), width, 40);
+  terminal.print("\n" + terminal.styled(Style::bold, title));
+  for (const auto& [term, text] : rows) {
+    terminal.print(fmt::format("  {:<{}}  {}", term, width, text));
+  }
+}
+
+Rows interface_rows(const std::vector<Value>& values) {
+  Rows rows;
+  for (const Value& value : values)
+    rows.emplace_back(printable(value.name()), to_string(value.type()));
+  return rows;
+}
+
+Rows operator_rows(const Census& census) {
+  std::vector<std::pair<std::string, std::size_t>> counts(census.operators.begin(),
+                                                          census.operators.end());
+  std::ranges::stable_sort(counts,
+                           [](const auto& a, const auto& b) { return a.second > b.second; });
+  Rows rows;
+  for (const auto& [name, count] : counts)
+    rows.emplace_back(printable(name), std::to_string(count));
+  return rows;
+}
+
+std::string total_text(const WeightTotal& total) {
+  return fmt::format("{}, {}, {}", byte_count(total.bytes), counted(total.tensors, "tensor"),
+                     counted(total.elements, "element"));
+}
+
+void print_weights(const Census& census, Terminal& terminal) {
+  Rows rows;
+  for (const auto& [dtype, total] : census.weights_by_type)
+    rows.emplace_back(dtype, total_text(total));
+  print_section("Weights: " + total_text(census.weights), rows, terminal);
+  rows.clear();
+  for (const auto& [value, tensor] : census.largest_weights) {
+    rows.emplace_back(printable(value.name()),
+                      byte_count(tensor.byte_size()) + ", " + to_string(tensor.type()));
+  }
+  print_section("Largest weights", rows, terminal);
+}
+
+void print_summary(const Model& model, Terminal& terminal) {
+  Words opsets;
+  for (const auto& [domain, version] : model.opsets()) {
+    opsets.push_back(fmt::format("{} {}", domain.empty() ? "ai.onnx" : printable(domain), version));
+  }
+  terminal.print(
+      fmt::format("IR version {}; opsets: {}", model.ir_version(), fmt::join(opsets, ", ")));
+  if (const Provenance& maker = model.provenance(); !maker.producer_name.empty()) {
+    terminal.print("Made by " + printable(maker.producer_name + " " + maker.producer_version));
+  }
+
+  const Graph& graph = model.graph();
+  const std::vector<Value> required = graph.required_inputs();
+  print_section("Inputs", interface_rows(required), terminal);
+  if (const std::size_t others = graph.inputs().size() - required.size(); others > 0) {
+    terminal.print("  (and " + counted(others, "weight") + " listed as inputs)");
+  }
+  print_section("Outputs", interface_rows(graph.outputs()), terminal);
+
+  const Census census = take_census(model);
+  const std::size_t functions = model.functions().size();
+  std::string title = "Operators: " + counted(census.nodes, "node");
+  if (const std::size_t subgraphs = model.graphs().size() - functions - 1; subgraphs > 0) {
+    title += ", " + counted(subgraphs, "subgraph");
+  }
+  if (functions > 0) title += ", " + counted(functions, "function");
+  print_section(title, operator_rows(census), terminal);
+  print_weights(census, terminal);
+
+  Rows metadata;
+  for (const auto& [key, value] : model.metadata().properties) {
+    metadata.emplace_back(printable(key),
+                          printable(value.substr(0, 70)) + (value.size() > 70 ? "..." : ""));
+  }
+  print_section("Metadata", metadata, terminal);
+}
+
+std::string node_line(const Node& node, const Inference& facts, const Terminal& terminal) {
+  Words results;
+  for (const Value& output : node.outputs()) {
+    const Type type = output ? shown_type(output, facts) : Type();
+    results.push_back((output ? printable(output.name()) : "_") +
+                      (type.is_known() ? ": " + to_string(type) : ""));
+  }
+  Words operands;
+  for (const Value& input : node.inputs())
+    operands.push_back(input ? printable(input.name()) : "_");
+  for (const Attribute& attribute : node.attributes()) {
+    operands.push_back(printable(attribute.name()) + "=" + to_string(attribute));
+  }
+  return fmt::format("{} = {}({}){}", fmt::join(results, ", "),
+                     terminal.styled(Style::bold, printable(operator_name(node))),
+                     fmt::join(operands, ", "),
+                     node.name().empty() ? "" : "  # " + printable(node.name()));
+}
+
+void print_nodes(const Model& model, const std::vector<Node>& nodes, Terminal& terminal) {
+  const Inference facts(model);
+  const Graph* current = &model.graph();
+  for (const Node& node : nodes) {
+    if (&node.graph() != current) {
+      current = &node.graph();
+      terminal.print(terminal.styled(Style::bold, "In " + graph_place(*current) + ":"));
+    }
+    terminal.print((current == &model.graph() ? "" : "  ") + node_line(node, facts, terminal));
+  }
+}
+
+}  // namespace
+
+int execute(const InspectCommand& command, Terminal& terminal) {
+  const Model& model = open_model(command.model, terminal);
+  const bool listing = command.nodes || command.dot || !command.operators.empty() ||
+                       !command.names.empty() || !command.around.empty();
+  std::vector<Node> nodes;
+  if (listing) nodes = about_model(command.model, [&] { return select_nodes(model, command); });
+  if (command.json) {
+    print_json(model, listing ? &nodes : nullptr, terminal);
+  } else if (command.dot) {
+    print_dot(model, nodes, terminal);
+  } else if (listing) {
+    print_nodes(model, nodes, terminal);
+  } else {
+    print_summary(model, terminal);
+  }
+  return exit_done;
+}
+
+}  // namespace onnx_surgeon::cli

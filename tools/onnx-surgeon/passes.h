@@ -1,0 +1,24 @@
+#pragma once
+
+// Help on passes, made from their declarations. No text here ends in a newline.
+
+#include <string>
+#include <string_view>
+
+#include "onnx_surgeon/pass.h"
+
+namespace onnx_surgeon::cli {
+
+/// The declaration of a pass that the user named; a wrong name is wrong usage.
+const PassInfo& named_pass(std::string_view name);
+
+/// The first sentence of a help text.
+std::string_view summary_of(std::string_view help);
+
+/// A term and its wrapped explanation, in two columns.
+std::string help_row(std::string_view term, std::string_view text);
+
+std::string pass_list();
+std::string pass_help(const std::string& name);
+
+}  // namespace onnx_surgeon::cli
