@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "steps.h"
+
+namespace onnx_surgeon::preprocessing {
+
+/// What a network takes.
+struct Picture {
+  std::int64_t channels = 3;
+  Size size{-1, -1};
+};
+
+/// A YAML file, checked against the network that it is for.
+struct Config {
+  Steps steps{};
+  /// The size of the camera's picture.
+  Size source{-1, -1};
+  std::vector<std::string> warnings{};
+};
+
+Config read_config(const std::filesystem::path& file, const Picture& network);
+
+}  // namespace onnx_surgeon::preprocessing
