@@ -1,0 +1,44 @@
+#pragma once
+
+// Link onnx_surgeon::add_nms to use this.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "onnx_surgeon/model.h"
+#include "onnx_surgeon/report.h"
+
+namespace onnx_surgeon {
+
+/// docs/detectors.md explains each of these.
+struct AddNmsOptions {
+  std::int64_t topk = 100;
+  float iou_thres = 0.45F;
+  float conf_thres = 0.25F;
+  std::optional<std::int64_t> batch_size{};
+  /// "640", or height and width as "480x640".
+  std::string img_size{};
+  std::int64_t background_class = -1;
+  bool class_agnostic = false;
+  std::string domain = "trt.plugins";
+  bool keep_scale_factor = false;
+  /// "ppyoloe", "picodet", "yolov5", "yolov6", "yolov7", "yolov8", "yolo11" or "yolox".
+  std::string layout{};
+  bool best_class_only = false;
+  /// Empty keeps all.
+  Ints classes{};
+  /// The names of two values, for a detector that is not recognised.
+  std::string boxes{};
+  std::string scores{};
+  /// "corners" or "centre".
+  std::string box_coding{};
+  /// "none" or "sigmoid".
+  std::string score_activation{};
+};
+
+/// Ends a detector in TensorRT's EfficientNMS_TRT node, whose outputs are `num_dets`, `det_boxes`,
+/// `det_scores` and `det_classes`. Throws `unsupported` if it is unsure of the boxes and scores.
+ONNX_SURGEON_API Report add_nms(Model& model, const AddNmsOptions& options = {});
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,54 @@
+#pragma once
+
+// How the numbers in one column of a head are computed from the network's last layers. Heads of
+// the same shape differ in this, so it is what tells their layouts apart.
+
+#include <array>
+
+#include "element.h"
+#include "flow.h"
+
+namespace onnx_surgeon::nms {
+
+struct Column {
+  /// How often a grid of cell positions is added, less how often it is subtracted. So it is zero
+  /// for a width, even one that is the difference of two corners.
+  int grid_terms = 0;
+  /// It does not depend on the picture.
+  bool is_fixed = false;
+  /// Part of the computation could not be followed.
+  bool is_opaque = false;
+  /// What the numbers pass through.
+  bool sigmoid = false;
+  bool softmax = false;
+  bool exponential = false;
+  bool rotation = false;
+  /// Two probabilities are multiplied, as objectness and class are.
+  bool product = false;
+  /// A sigmoid is squared as it is, which only YOLOv7 does.
+  bool squared_sigmoid = false;
+  /// The layer that the numbers come from; one of them, if there are several.
+  Value layer{};
+
+  bool is_probability() const { return (sigmoid || softmax) && grid_terms == 0; }
+  /// It is known to be a layer's result, at most scaled.
+  bool is_raw() const { return !is_fixed && !is_opaque && !sigmoid && !softmax && grid_terms == 0; }
+};
+
+/// `from_picture` holds the values that depend on the picture.
+Column trace(const Element& element, const Inference& facts, const ValueSet& from_picture);
+
+enum class Geometry {
+  unknown,
+  corners,
+  centres,
+  /// Centre and size, turned by an angle.
+  rotated,
+  /// Not decoded: raw offsets from a cell, or sigmoids that are fractions of an anchor.
+  offsets,
+  fractions,
+};
+
+Geometry geometry_of(const std::array<Column, 4>& box);
+
+}  // namespace onnx_surgeon::nms

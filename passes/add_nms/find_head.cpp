@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "head.h"
+#include "labels.h"
+
+namespace onnx_surgeon::nms {
+namespace {
+
+constexpr std::size_t candidates_shown = 4;
+// Values near the outputs, in which candidates are looked for.
+constexpr std::size_t candidates_tried = 200;
+
+void refuse_other_tasks(const Labels& labels) {
+  const auto refuse = [](const char* kind, const char* why) {
+    throw refusal(fmt::format("the metadata says that this is {} model; {}", kind, why));
+  };
+  if (labels.task == "segment") refuse("a segmentation", "masks cannot follow their boxes");
+  if (labels.task == "pose") refuse("a pose", "keypoints cannot follow their boxes");
+  if (labels.task == "obb") refuse("an oriented-box", "the node compares upright boxes only");
+  if (labels.nms_free) refuse("an NMS-free", "its results are final");
+}
+
+// Exporters end each output in a copy, quantisers in an integer, and `exclude_nms` in a sum.
+Value end_of(Value output, const Probe& probe) {
+  Value end = look_through(output, {"Identity", "QuantizeLinear"});
+  const auto sum = look_through(end, {"Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze"})
+                       .producer_if("ReduceSum");
+  if (!sum || std::ranges::any_of(probe.shape(output), [](std::int64_t n) { return n != 1; })) {
+    return end;
+  }
+  end = sum->input(0);
+  while (probe.shape(end).size() < 3) {
+    const auto node = end.producer();
+    if (!node || !is_one_of(*node, {"Identity", "Cast", "Reshape", "Flatten", "ReduceSum"})) break;
+    end = node->input(0);
+  }
+  return end;
+}
+
+std::string listing(const std::vector<Value>& values, const Probe& probe, std::size_t most) {
+  std::vector<std::string> words;
+  for (const Value& value : values | std::views::take(most)) words.push_back(probe.describe(value));
+  if (values.size() > most) words.emplace_back("...");
+  return words.empty() ? "none" : fmt::format("{}", fmt::join(words, ", "));
+}
+
+Error unsure(const Search& search, const std::vector<Node>& upstream) {
+  const Probe& probe = search.probe;
+  std::vector<Value> boxes;
+  std::vector<Value> scores;
+  for (const Node& node : upstream | std::views::take(candidates_tried)) {
+    const Value value = node.output();
+    const Ints shape = value ? probe.shape(value) : Ints();
+    if (shape.size() != 3 || probe.column(value, 0, 0).is_fixed) continue;
+    if (probe.column(value, 0, 0).is_probability()) {
+      scores.push_back(value);
+    } else if (shape[1] == 4 || shape[2] == 4) {
+      boxes.push_back(value);
+    }
+  }
+  const auto fault = probe.fault();
+  return Error(
+             ErrorCode::unsupported,
+             fmt::format("cannot tell where the boxes and scores are; the outputs are {}; "
+                         "candidates for boxes: {}; candidates for scores: {}{}",
+                         listing(search.graph.outputs(), probe, 2 * candidates_shown),
+                         listing(boxes, probe, candidates_shown),
+                         listing(scores, probe, candidates_shown),
+                         fault ? "; the input size may be wrong (see --img-size): " + *fault : ""))
+      .hint(
+          "name them with --boxes and --scores (and --background-class, if there is one), or "
+          "give a --layout; `inspect --nodes` shows every value");
+}
+
+// One tensor for each level, as [B,anchors,H,W,5+C] or [B,anchors*(5+C),H,W].
+bool are_raw_levels(const std::vector<Value>& ends, const Probe& probe) {
+  return ends.size() > 1 && std::ranges::all_of(ends, [&](const Value& end) {
+           const Ints shape = probe.shape(end);
+           return shape.size() >= 4 && shape[1] % 3 == 0 && shape[1] == probe.shape(ends[0])[1];
+         });
+}
+
+}  // namespace
+
+Head find_head(const Search& search) {
+  if (!search.request.options.boxes.empty()) return named_head(search);
+  refuse_other_tasks(read_labels(search.graph.model().metadata()));
+  if (auto head = head_before_nms(search)) return *head;
+
+  const std::vector<Node> upstream = upstream_of(search.graph.outputs());
+  if (std::ranges::any_of(upstream, [](const Node& node) { return node.is("TopK"); })) {
+    throw refusal(
+        "the model picks its own best results with TopK, as NMS-free detectors "
+        "(YOLOv10, RT-DETR) do, so they are final");
+  }
+  std::vector<Value> ends;
+  for (const Value& output : search.graph.outputs()) ends.push_back(end_of(output, search.probe));
+  for (const auto finder : {picodet_head, paired_head, fused_head}) {
+    if (auto head = finder(search, ends)) return *head;
+  }
+  if (are_raw_levels(ends, search.probe)) {
+    throw refusal(
+        "the outputs are raw levels, and the anchors that would decode them are not in "
+        "the file; export it again with decoding (for YOLOv7, --grid)");
+  }
+  throw unsure(search, upstream);
+}
+
+}  // namespace onnx_surgeon::nms

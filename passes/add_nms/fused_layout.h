@@ -1,0 +1,26 @@
+#pragma once
+
+// Heads that hold boxes and scores in one tensor: four box columns, perhaps objectness, and then
+// one column for each class.
+
+#include "head.h"
+
+namespace onnx_surgeon::nms {
+
+struct Fused {
+  Value tensor{};
+  /// The axis of the columns.
+  std::size_t axis = 2;
+  std::int64_t width = 0;
+  Layout layout = Layout::yolov8;
+  /// `offsets` have yet to be decoded.
+  Geometry geometry = Geometry::centres;
+
+  bool has_objectness() const { return layout != Layout::yolov8 && layout != Layout::ppyoloe; }
+  std::int64_t class_count() const { return width - (has_objectness() ? 5 : 4); }
+};
+
+/// Judges by --layout, by how the graph computes the columns, or else by the metadata.
+std::optional<Fused> recognise_fused(const Search& search, const std::vector<Value>& ends);
+
+}  // namespace onnx_surgeon::nms

@@ -1,0 +1,67 @@
+#pragma once
+
+// Finding a detector's boxes and scores. Each finder knows one family of endings: it gives nullopt
+// if the model has none of them, and throws if it has one that would give wrong boxes.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "request.h"
+
+namespace onnx_surgeon::nms {
+
+/// What the node is to read.
+struct Head {
+  /// [B,N,4], or [B,N,C,4].
+  Value boxes{};
+  /// [B,N,C].
+  Value scores{};
+  DataType box_type = DataType::float32;
+  DataType score_type = DataType::float32;
+  /// -1 if unknown.
+  std::int64_t class_count = -1;
+  bool centres = false;
+  /// The family is known to give pixels.
+  bool in_pixels = true;
+  /// What was found, for the report.
+  std::string description{};
+};
+
+struct Search {
+  Graph& graph;
+  const Probe& probe;
+  const Request& request;
+  /// At the end of the graph.
+  Builder& build;
+  Report& report;
+};
+
+/// Tries every finder. Throws, listing candidates, if none is sure.
+Head find_head(const Search& search);
+
+/// The values that --boxes and --scores name.
+Head named_head(const Search& search);
+/// What an NMS node in the model reads.
+std::optional<Head> head_before_nms(const Search& search);
+
+// `ends` are the outputs, or what they merely copy or sum.
+
+/// Boxes and scores as two tensors.
+std::optional<Head> paired_head(const Search& search, const std::vector<Value>& ends);
+/// Boxes and scores in one tensor, as YOLO has them.
+std::optional<Head> fused_head(const Search& search, const std::vector<Value>& ends);
+/// PicoDet's scores and distance distributions, level by level.
+std::optional<Head> picodet_head(const Search& search, const std::vector<Value>& ends);
+
+/// An `unsupported` error for a model that would give wrong boxes.
+inline Error refusal(std::string cause) {
+  return Error(ErrorCode::unsupported, std::move(cause))
+      .hint("if the graph holds decoded boxes and scores, name them with --boxes and --scores");
+}
+
+inline Value swap_last_axes(Builder& build, Value value) {
+  return build.op("Transpose", {value}, {{"perm", {0, 2, 1}}});
+}
+
+}  // namespace onnx_surgeon::nms

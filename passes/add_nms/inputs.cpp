@@ -1,0 +1,91 @@
+#include "inputs.h"
+
+#include <fmt/format.h>
+
+#include "onnx_surgeon/operators.h"
+
+namespace onnx_surgeon::nms {
+namespace {
+
+// The input, or what a preprocessing node or a Resize makes of it before the first convolution.
+Value network_picture(const Graph& graph) {
+  std::vector<Value> pictures = graph.required_inputs();
+  std::erase_if(pictures, [](const Value& input) { return input.type().rank() != 4; });
+  if (pictures.size() != 1) return {};
+  Value picture = pictures[0];
+  const ValueSet from_picture = downstream_of(graph, pictures);
+  for (const Node& node : graph.sorted_nodes()) {
+    if (!from_picture.contains(node.output())) continue;
+    if (node.op_type().find("Conv") != std::string::npos || node.is("MatMul")) break;
+    if (node.is("Resize") || find_custom_operator(node) != nullptr) return node.output();
+    // A camera's bytes may be unpacked and cropped without being resized.
+    if (pictures[0].dtype() == DataType::uint8 && picture.sole_reader() == node &&
+        is_one_of(node, {"Cast", "Squeeze", "Reshape", "Transpose", "Slice"})) {
+      picture = node.output();
+    }
+  }
+  return picture;
+}
+
+std::size_t height_axis(const Shape& shape) {
+  return shape[3] == Dim(3) && shape[1] != Dim(3) ? 1 : 2;
+}
+
+}  // namespace
+
+Size picture_size(const Graph& graph) {
+  const Inference facts(graph.model());
+  const auto& shape = facts.shape(network_picture(graph));
+  if (!shape || shape->size() != 4) return {-1, -1};
+  const auto side = [&](std::size_t axis) {
+    const std::int64_t size = (*shape)[axis].size().value_or(0);
+    if (size > largest_side) {
+      throw Error(ErrorCode::limit_exceeded,
+                  fmt::format("a picture's side may be at most {}, not {}", largest_side, size));
+    }
+    return size > 0 ? size : -1;
+  };
+  return {side(height_axis(*shape)), side(height_axis(*shape) + 1)};
+}
+
+void fix_picture_size(Graph& graph, const Size& size) {
+  const Size present = picture_size(graph);
+  if (present == size) return;
+  const Value picture = network_picture(graph);
+  if (!picture || !picture.is_input()) {
+    throw Error(ErrorCode::invalid_argument,
+                "--img-size needs one picture input that goes straight into the network");
+  }
+  Shape shape = *picture.shape();
+  const std::size_t first = height_axis(shape);
+  for (std::size_t i = 0; i < size.size(); ++i) {
+    if (present[i] > 0 && present[i] != size[i]) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("--img-size is {}x{}, but the model was exported for {}", size[0],
+                              size[1], to_string(*picture.shape())))
+          .at(picture)
+          .hint("leave it out, or export the model again at that size");
+    }
+    shape[first + i] = size[i];
+  }
+  picture.set_type(picture.type().with_shape(shape));
+}
+
+void set_batch_size(Graph& graph, std::int64_t batch) {
+  bool was_another = false;
+  for (const Value& input : graph.required_inputs()) {
+    if (input.type().rank() < 2) continue;
+    Shape shape = *input.shape();
+    was_another = was_another || shape[0].size().value_or(batch) != batch;
+    shape[0] = batch;
+    input.set_type(input.type().with_shape(shape));
+  }
+  if (!was_another) return;
+  for (const Node& node : graph.nodes()) {
+    for (const Value& value : node.outputs()) {
+      if (value && value.type().is_known()) value.set_type({});
+    }
+  }
+}
+
+}  // namespace onnx_surgeon::nms

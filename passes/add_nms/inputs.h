@@ -1,0 +1,22 @@
+#pragma once
+
+// The size and batch of a detector's inputs.
+
+#include <cstdint>
+
+#include "probe.h"
+
+namespace onnx_surgeon::nms {
+
+inline constexpr std::int64_t largest_side = 16384;
+
+/// The height and width that the network's first layer sees, after any preprocessing inside the
+/// model; -1 where it is left open.
+Size picture_size(const Graph& graph);
+
+/// Gives an open size its value. Throws if the model has fixed another.
+void fix_picture_size(Graph& graph, const Size& size);
+
+void set_batch_size(Graph& graph, std::int64_t batch);
+
+}  // namespace onnx_surgeon::nms

@@ -1,0 +1,78 @@
+#include "probe.h"
+
+namespace onnx_surgeon::nms {
+namespace {
+
+constexpr std::int64_t usual_side = 640;
+// A camera's rows may hold packed pixels, so this is a multiple of three too.
+constexpr std::int64_t camera_side = 3 * usual_side;
+
+Shape definite_shape(const Value& input) {
+  Shape shape = *input.shape();
+  const bool is_picture = shape.size() == 4;
+  const std::int64_t side = input.dtype() == DataType::uint8 ? camera_side : usual_side;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis].size() > 0) continue;
+    if (axis == 0) {
+      shape[axis] = 1;
+    } else if (is_picture) {
+      shape[axis] = axis == 1 && shape[3] != Dim(3) ? 3 : side;
+    }
+  }
+  return shape;
+}
+
+Model definite_copy(const Model& model) {
+  Model copy = model.clone();
+  for (const Value& input : copy.graph().inputs()) {
+    if (input.initializer()) {
+      copy.graph().remove_input(input);
+    } else if (input.shape()) {
+      input.set_type(input.type().with_shape(definite_shape(input)));
+    }
+  }
+  return copy;
+}
+
+}  // namespace
+
+Probe::Probe(const Model& model)
+    : copy_(definite_copy(model)),
+      facts_(copy_),
+      from_picture_(downstream_of(copy_.graph(), picture_inputs(copy_.graph()))) {}
+
+Ints Probe::shape(Value value) const {
+  const Type type = facts_.declarable_type(twin(value));
+  Ints sizes;
+  for (const Dim& dim : type.shape().value_or(Shape())) sizes.push_back(dim.size().value_or(-1));
+  return sizes;
+}
+
+DataType Probe::dtype(Value value) const { return facts_.declarable_type(twin(value)).dtype(); }
+
+std::string Probe::describe(Value value) const {
+  const Ints sizes = shape(value);
+  return quote(value.name()) + (sizes.empty() ? "" : " " + to_string(sizes));
+}
+
+Column Probe::column(Value value, std::size_t axis, std::int64_t index) const {
+  Ints position(facts_.type(twin(value)).rank().value_or(0), 0);
+  if (axis >= position.size()) return {.is_opaque = true};
+  position[axis] = index;
+  const auto element = element_at(twin(value), position, facts_);
+  return element ? trace(*element, facts_, from_picture_) : Column{.is_opaque = true};
+}
+
+Geometry Probe::geometry(Value value, std::size_t axis) const {
+  return geometry_of({column(value, axis, 0), column(value, axis, 1), column(value, axis, 2),
+                      column(value, axis, 3)});
+}
+
+std::optional<std::string> Probe::fault() const {
+  for (const Node& node : copy_.graph().sorted_nodes()) {
+    if (const auto why = facts_.fault(node)) return onnx_surgeon::describe(node) + ": " + *why;
+  }
+  return std::nullopt;
+}
+
+}  // namespace onnx_surgeon::nms

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "column.h"
+
+namespace onnx_surgeon::nms {
+
+/// Height and width.
+using Size = std::array<std::int64_t, 2>;
+
+/// Answers questions about a detector's values from a copy of it that takes one picture of a
+/// definite size, since exports leave shapes open or declare them wrongly.
+class Probe {
+ public:
+  explicit Probe(const Model& model);
+  Probe(const Probe&) = delete;
+  Probe& operator=(const Probe&) = delete;
+
+  /// The sizes, with -1 where one is unknown; empty if the rank is.
+  Ints shape(Value value) const;
+  DataType dtype(Value value) const;
+  /// "'name' [1,8400,4]".
+  std::string describe(Value value) const;
+
+  /// How the elements with this `index` along `axis` are computed.
+  Column column(Value value, std::size_t axis, std::int64_t index) const;
+  /// What the first four columns along `axis` are.
+  Geometry geometry(Value value, std::size_t axis) const;
+
+  /// Why some node cannot run on inputs of this size, if one cannot.
+  std::optional<std::string> fault() const;
+
+ private:
+  Value twin(Value value) const { return copy_.graph().find_value(value.name()); }
+
+  Model copy_;
+  Inference facts_;
+  ValueSet from_picture_;
+};
+
+}  // namespace onnx_surgeon::nms

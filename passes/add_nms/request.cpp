@@ -1,0 +1,101 @@
+#include "request.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "inputs.h"
+
+namespace onnx_surgeon::nms {
+namespace {
+
+void require_option(bool holds, std::string_view flag, const std::string& rule) {
+  if (!holds) throw Error(ErrorCode::invalid_argument, fmt::format("--{} {}", flag, rule));
+}
+
+template <class T>
+std::optional<T> choice(std::string_view flag, const std::string& word, std::string_view usual,
+                        std::initializer_list<std::pair<std::string_view, T>> choices) {
+  if (word.empty()) return std::nullopt;
+  const auto lower_case = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  for (const auto& [name, meaning] : choices) {
+    if (std::ranges::equal(word, name, {}, lower_case, lower_case)) return meaning;
+  }
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("--{} must be {}, not {}", flag, usual, quote(word)));
+}
+
+std::optional<Size> read_size(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const auto side = [&](std::string_view word) {
+    std::int64_t size = 0;
+    const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), size);
+    require_option(fault == std::errc() && end == word.data() + word.size() && size > 0 &&
+                       size <= largest_side,
+                   "img-size",
+                   fmt::format("must be SIDE or HEIGHTxWIDTH, from 1 to {}, not {}", largest_side,
+                               quote(text)));
+    return size;
+  };
+  const std::size_t cut = text.find_first_of("xX, ");
+  return Size{side(text.substr(0, cut)), side(cut == text.npos ? text : text.substr(cut + 1))};
+}
+
+void check_numbers(const AddNmsOptions& options) {
+  require_option(options.topk >= 1 && options.topk <= output_limit, "topk",
+                 fmt::format("must be from 1 to {}, not {}", output_limit, options.topk));
+  require_option(options.iou_thres > 0 && options.iou_thres <= 1, "iou-thres",
+                 fmt::format("must be above 0 and at most 1, not {}", options.iou_thres));
+  require_option(options.conf_thres >= 0 && options.conf_thres <= 1, "conf-thres",
+                 fmt::format("must be from 0 to 1, not {}", options.conf_thres));
+  require_option(options.batch_size.value_or(1) >= 1, "batch-size", "must be at least 1");
+  require_option(options.background_class >= -1, "background-class",
+                 "must be a class, or -1 for none");
+  require_option(std::ranges::all_of(options.classes, [](std::int64_t c) { return c >= 0; }),
+                 "classes", "cannot be negative");
+}
+
+}  // namespace
+
+Request read_request(const AddNmsOptions& options) {
+  check_numbers(options);
+  require_option(options.boxes.empty() == options.scores.empty(), "boxes",
+                 "and --scores must be given together");
+  require_option(options.boxes.empty() || options.layout.empty(), "layout",
+                 "cannot be combined with --boxes and --scores");
+  using enum Layout;
+  return {
+      .options = options,
+      .layout = choice<Layout>("layout", options.layout,
+                               "ppyoloe, picodet, yolov5, yolov6, yolov7, yolov8, yolo11 or yolox",
+                               {{"ppyoloe", ppyoloe},
+                                {"picodet", picodet},
+                                {"yolov5", yolov5},
+                                {"yolov6", yolov5},
+                                {"yolov7", yolov7},
+                                {"yolov8", yolov8},
+                                {"yolo11", yolov8},
+                                {"yolov11", yolov8},
+                                {"yolox", yolox}}),
+      .image_size = read_size(options.img_size),
+      .centres = choice<bool>("box-coding", options.box_coding, "corners or centre",
+                              {{"corners", false},
+                               {"corner", false},
+                               {"xyxy", false},
+                               {"0", false},
+                               {"centre", true},
+                               {"center", true},
+                               {"xywh", true},
+                               {"1", true}}),
+      .sigmoid = choice<bool>("score-activation", options.score_activation, "none or sigmoid",
+                              {{"none", false},
+                               {"0", false},
+                               {"false", false},
+                               {"sigmoid", true},
+                               {"1", true},
+                               {"true", true}})};
+}
+
+}  // namespace onnx_surgeon::nms

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "efficient_nms.h"
+#include "onnx_surgeon/passes/add_nms.h"
+#include "probe.h"
+
+namespace onnx_surgeon::nms {
+
+enum class Layout { ppyoloe, picodet, yolov5, yolov7, yolov8, yolox };
+
+/// The options, checked, and with their words read.
+struct Request {
+  AddNmsOptions options{};
+  std::optional<Layout> layout{};
+  std::optional<Size> image_size{};
+  std::optional<bool> centres{};
+  std::optional<bool> sigmoid{};
+};
+
+Request read_request(const AddNmsOptions& options);
+
+}  // namespace onnx_surgeon::nms
