@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/passes/lower.h"
 #include "runtime/session.h"
 
 namespace onnx_surgeon {
@@ -22,8 +23,19 @@ const Type& without_optional(const Type& type) {
 
 }  // namespace
 
+bool needs_lowering(const Model& model) {
+  for (const Graph* graph : model.graphs()) {
+    for (const Node& node : graph->nodes()) {
+      const CustomOperator* custom = find_custom_operator(node);
+      if (custom && custom->lower) return true;
+    }
+  }
+  return false;
+}
+
 Model runnable_copy(const Model& model) {
   Model copy = model.clone();
+  if (needs_lowering(copy)) lower(copy);
   return copy;
 }
 

@@ -6,6 +6,9 @@
 
 namespace onnx_surgeon::runtime {
 
+/// Whether the model has an operator that a plugin can lower.
+bool needs_lowering(const Model& model);
+
 /// A copy of the model in which plugins' operators are written as standard ones.
 Model runnable_copy(const Model& model);
 

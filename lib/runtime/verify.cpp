@@ -188,6 +188,10 @@ Verification verify(const Model& reference, const Model& candidate, const Verify
       blaming("the reference", [&] { return run_reference(first, second.graph(), options); });
 
   Verification result{.inputs = trial.inputs};
+  if (needs_lowering(reference) && !needs_lowering(candidate)) {
+    result.warnings.emplace_back(
+        "the reference was lowered to run it, so this does not test the lowering itself");
+  }
   NamedTensors adapted;
   const NamedTensors got = blaming("the candidate", [&] {
     adapted = adapt_inputs(trial.inputs, second.graph(), result.warnings);
