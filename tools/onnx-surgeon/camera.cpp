@@ -9,9 +9,9 @@ namespace {
 
 // Padded with zeros to `size`, as flags and fields that are left out are off.
 Ints constant_ints(const Value& value, std::size_t size) {
-  const auto tensor = value ? value.initializer() : std::nullopt;
-  const auto known = tensor || !value ? tensor : value.constant();
-  Ints ints = known && is_integer(known->dtype()) ? known->to_ints() : Ints{};
+  std::optional<Tensor> known;
+  if (value) known = value.producer() ? value.constant() : value.initializer();
+  Ints ints = known && known->is_plain() ? known->cast(DataType::int64).to_ints() : Ints{};
   ints.resize(size);
   return ints;
 }
@@ -52,6 +52,7 @@ bool read_crop(const Node& slice, const Inference& facts, Camera& camera) {
 // Returns whether the node is still part of the preprocessing.
 bool read_stage(const Node& node, const Inference& facts, Camera& camera) {
   const Shape shape = facts.shape(node.output()).value_or(Shape{});
+  if (node.is("Squeeze")) return true;
   if (shape.size() != 4) return false;
   if (node.is("Slice")) return read_crop(node, facts, camera);
   if (node.is("Reshape")) return camera.packed = shape[3] == Dim(3);
