@@ -1,0 +1,49 @@
+#include "set_opset/revisions.h"
+
+#include <algorithm>
+#include <map>
+
+#include "onnx_surgeon/signature.h"
+
+namespace onnx_surgeon::opset {
+namespace {
+
+using RevisionTable = std::multimap<std::pair<std::string_view, int>, Revision>;
+
+const RevisionTable& revision_table() {
+  static const RevisionTable table = [] {
+    RevisionTable all;
+    for (const auto family :
+         {legacy_revisions, indexing_revisions, sampling_revisions, layer_revisions}) {
+      for (const Revision& revision : family()) {
+        for (const auto op_type : revision.op_types) {
+          all.emplace(std::pair(op_type, revision.opset), revision);
+        }
+      }
+    }
+    return all;
+  }();
+  return table;
+}
+
+}  // namespace
+
+void adapt(Conversion& c) {
+  const bool upward = c.source() < c.target();
+  if (upward) c.drop("consumed_inputs");
+  for (int opset = c.source(); opset != c.target(); opset += upward ? 1 : -1) {
+    const auto [first, last] =
+        revision_table().equal_range({c.node.op_type(), upward ? opset + 1 : opset});
+    for (auto entry = first; entry != last; ++entry) {
+      if (const auto adapter = upward ? entry->second.up : entry->second.down) adapter(c);
+      if (c.node.is_erased()) return;
+    }
+  }
+}
+
+bool exists_in(const Node& node, int target) {
+  const detail::Signature* signature = detail::find_signature(node.op_type(), target);
+  return signature && !signature->deprecated;
+}
+
+}  // namespace onnx_surgeon::opset

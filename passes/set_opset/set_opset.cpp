@@ -1,0 +1,136 @@
+#include "onnx_surgeon/passes/set_opset.h"
+
+#include "editing/graphs.h"
+#include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/signature.h"
+#include "set_opset/conversion.h"
+
+namespace onnx_surgeon {
+namespace opset {
+namespace {
+
+constexpr int oldest_target = 7;
+
+/// The main graph and the function bodies that import another standard opset than `target`.
+std::vector<Graph*> scopes_to_convert(const Model& model, int target) {
+  std::vector<Graph*> scopes{&model.graph()};
+  for (const Function* function : model.functions()) scopes.push_back(&function->body());
+  std::erase_if(scopes, [&](Graph* scope) { return scope->opset() == target || !scope->opset(); });
+  for (const Graph* scope : scopes) {
+    if (scope->opset() <= detail::newest_opset()) continue;
+    throw Error(ErrorCode::unsupported,
+                fmt::format("opset {} is newer than this build, which knows {}", scope->opset(),
+                            detail::newest_opset()));
+  }
+  return scopes;
+}
+
+/// Operators that ONNX does not define are left as they are.
+bool is_defined(const Node& node) {
+  return node.is_standard() && detail::find_signature(node.op_type(), node.opset()) != nullptr;
+}
+
+/// Writes out the composite operators that `target` lacks, and those that their bodies bring.
+std::size_t expand_missing(const Model& model, Graph& scope, int target) {
+  const Inference facts(model);
+  std::size_t expanded = 0;
+  for (bool again = target < scope.opset(); std::exchange(again, false);) {
+    for (const Node& node : editing::nodes_under(scope)) {
+      if (node.is_erased() || !is_defined(node) || exists_in(node, target)) continue;
+      std::vector<Type> types;
+      for (const Value input : node.inputs()) types.push_back(facts.type(input));
+      Builder build = Builder::before(node);
+      const auto results = expand(node, build, node.inputs(), types);
+      if (!results) continue;
+      editing::replace_node(node, *results);
+      ++expanded;
+      again = true;
+    }
+  }
+  return expanded;
+}
+
+void find_omitted_attributes(const Model& model, Context& context) {
+  if (model.functions().empty()) return;
+  for (const Graph* graph : model.graphs()) {
+    for (const Node& call : graph->nodes()) {
+      const Function* function = model.find_function(call);
+      if (!function) continue;
+      for (const std::string& name : function->attribute_names()) {
+        const Attribute* given = call.attribute(name);
+        if (given && !given->get_if<AttributeReference>()) continue;
+        context.omitted_attributes.emplace(function, name);
+      }
+    }
+  }
+}
+
+struct Pending {
+  Node node;
+  int source = 0;
+};
+
+/// Also asks `facts` about every value, while the nodes and their opsets still agree.
+std::vector<Pending> nodes_to_convert(const std::vector<Graph*>& scopes, const Inference& facts) {
+  std::vector<Pending> pending;
+  for (Graph* scope : scopes) {
+    for (const Node& node : editing::nodes_under(*scope)) {
+      for (const Value output : node.outputs()) facts.type(output);
+      if (is_defined(node)) pending.push_back({node, scope->opset()});
+    }
+  }
+  return pending;
+}
+
+}  // namespace
+}  // namespace opset
+
+Report set_opset(Model& model, const SetOpsetOptions& options) {
+  const int target = options.version;
+  if (target < opset::oldest_target || target > detail::newest_opset()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("--version must be from {} to {}, not {}", opset::oldest_target,
+                            detail::newest_opset(), target));
+  }
+  const int source = model.opset();
+  const std::vector<Graph*> scopes = opset::scopes_to_convert(model, target);
+  if (scopes.empty() && source == target) {
+    return {.notes = {fmt::format("the model is in opset {} already", target)}};
+  }
+
+  Transaction transaction(model);
+  std::size_t rewritten = 0;
+  for (Graph* scope : scopes) rewritten += opset::expand_missing(model, *scope, target);
+
+  const Inference facts(model);
+  opset::Context context{.facts = facts, .target = target};
+  opset::find_omitted_attributes(model, context);
+  const std::vector<opset::Pending> pending = opset::nodes_to_convert(scopes, facts);
+  model.set_opset("", target);
+  for (const Graph* scope : scopes) {
+    if (Function* function = scope->function()) function->set_opset("", target);
+  }
+  for (const auto& [node, from] : pending) {
+    const std::string op_type = node.op_type();
+    opset::Conversion conversion(node, from, context);
+    opset::adapt(conversion);
+    if (!node.is_erased()) opset::conform(conversion, op_type);
+    rewritten += conversion.is_changed() ? 1 : 0;
+  }
+  editing::erase_unused(std::move(context.released));
+  transaction.commit();
+
+  Report report{.changes = rewritten + 1,
+                .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
+                                      editing::counted(rewritten, "node"))}};
+  context.warnings.append_to(report.warnings);
+  return report;
+}
+
+void declare_set_opset(Registry& registry) {
+  registry.add_pass("set-opset", "Convert the model to another opset, up or down", set_opset)
+      .argument("version", &SetOpsetOptions::version, "The version of ONNX's own operator set")
+      .keeps_meaning();
+}
+
+}  // namespace onnx_surgeon
