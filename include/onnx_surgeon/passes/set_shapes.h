@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onnx_surgeon/model.h"
+#include "onnx_surgeon/report.h"
+
+namespace onnx_surgeon {
+
+struct SetShapesOptions {
+  /// Each is NAME=1x3x640x640, as `parse_shape` reads it. A model's only input needs no NAME=.
+  std::vector<std::string> shapes{};
+  /// A number or a symbol for the batch axis, applied after `shapes`; empty leaves it alone.
+  std::string batch{};
+};
+
+/// Changes the shapes of inputs, drops the annotations that this makes stale, and declares the
+/// outputs anew. A new batch size also reaches the constants that hold the old one. Throws, naming
+/// the node, if a node cannot run on the new shapes or if samples might mix in it.
+ONNX_SURGEON_API Report set_shapes(Model& model, const SetShapesOptions& options);
+
+}  // namespace onnx_surgeon

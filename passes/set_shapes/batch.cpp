@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "editing/annotations.h"
+#include "set_shapes/proof.h"
+#include "set_shapes/reshape_inputs.h"
+
+namespace onnx_surgeon::batching {
+namespace {
+
+struct BatchedInput {
+  Value value;
+  std::size_t axis = 0;
+};
+
+bool has_axes(Value input) { return input.type().rank() > 0; }
+
+/// The first axis of the first input that is more than a list of settings.
+Dim old_batch(const Graph& graph) {
+  const std::vector<Value> inputs = graph.required_inputs();
+  const auto rank = [](Value input) { return input.type().rank().value_or(0); };
+  auto leader = std::ranges::find_if(inputs, [&](Value input) { return rank(input) > 1; });
+  if (leader == inputs.end()) leader = std::ranges::find_if(inputs, has_axes);
+  if (leader == inputs.end()) {
+    throw Error(ErrorCode::unsupported, "no input has an axis for the batch")
+        .hint("give the input a shape first, with --shape");
+  }
+  if (leader->shape()->front().size() == 0) {
+    throw Error(ErrorCode::unsupported, "its batch size is 0")
+        .at(*leader)
+        .hint("set one with --shape");
+  }
+  return leader->shape()->front();
+}
+
+std::vector<BatchedInput> batched_inputs(const Graph& graph, const Dim& old, Report& report) {
+  std::vector<BatchedInput> batched;
+  for (const Value input : graph.required_inputs()) {
+    if (!has_axes(input)) continue;
+    const Shape& shape = *input.shape();
+    const auto named = old.symbol().empty() ? shape.end() : std::ranges::find(shape, old);
+    if (named != shape.end()) {
+      batched.push_back({input, static_cast<std::size_t>(named - shape.begin())});
+    } else if (!shape[0].size() || shape[0].size() == old.size()) {
+      batched.push_back({input, 0});
+    } else {
+      report.warnings.push_back(
+          fmt::format("input {} does not start with the batch axis, and stays {}",
+                      quote(input.name()), to_string(shape)));
+    }
+  }
+  return batched;
+}
+
+InputShapes shapes_with(const std::vector<BatchedInput>& inputs, const Dim& size) {
+  InputShapes shapes;
+  for (const auto& [input, axis] : inputs) {
+    shapes.emplace_back(input, *input.shape());
+    shapes.back().second[axis] = size;
+  }
+  return shapes;
+}
+
+/// An output is what it was, with the new size on its batch axis.
+Type batched_type(const Proof& proof, Value output) {
+  Type type = proof.facts.declarable_type(output);
+  const auto layout = proof.layout(output);
+  if (!layout || type.rank() <= layout->axis) return type;
+  Shape shape = *type.shape();
+  const Batch& batch = proof.batch;
+  const auto old =
+      proof.facts.shape(output) ? (*proof.facts.shape(output))[layout->axis].size() : std::nullopt;
+  shape[layout->axis] = old == batch.old_size      ? batch.size
+                        : old && batch.size.size() ? Dim(*old / batch.old_size * *batch.size.size())
+                                                   : Dim();
+  return type.with_shape(shape);
+}
+
+void describe_output(const Proof& proof, Value output, editing::Remarks& remarks) {
+  const auto layout = proof.layout(output);
+  if (proof.is_lost(output) || (layout && *layout == Layout{})) return;
+  remarks.add("output " + quote(output.name()),
+              layout ? fmt::format("has the batch on axis {}{}", layout->axis,
+                                   layout->outer == Dim(1) ? "" : ", interleaved with another")
+                     : "has no batch axis");
+}
+
+}  // namespace
+
+void set_batch(Model& model, const Dim& size, Report& report) {
+  Graph& graph = model.graph();
+  const Dim old = old_batch(graph);
+  const std::vector<BatchedInput> inputs = batched_inputs(graph, old, report);
+  const InputShapes shapes = shapes_with(inputs, size);
+  const Batch batch{.old_size = old.size().value_or(1), .size = size, .was_dynamic = !old.size()};
+  if (size.size() == batch.old_size) return reshape_inputs(model, shapes);
+
+  // The proof looks at the model as its constants would have it, and then puts the inputs back.
+  const InputShapes reference = shapes_with(inputs, batch.old_size);
+  InputShapes declared;
+  for (const auto& [input, shape] : reference) {
+    declared.emplace_back(input, *input.shape());
+    input.set_type(input.type().with_shape(shape));
+  }
+  const Inference facts(model);
+  Proof proof(facts, batch);
+  for (const auto& [input, axis] : inputs) proof.set(input, {axis, 1});
+  proof.follow(graph);
+
+  std::vector<std::pair<Value, Type>> outputs;
+  editing::Remarks notes;
+  for (const Value output : graph.outputs()) {
+    describe_output(proof, output, notes);
+    if (!proof.is_lost(output) && !output.is_input())
+      outputs.emplace_back(output, batched_type(proof, output));
+  }
+  for (const auto& [input, shape] : declared) input.set_type(input.type().with_shape(shape));
+  reshape_inputs(model, shapes);
+  for (const auto& [output, type] : outputs) output.set_type(type);
+  const std::size_t edits = proof.apply_edits();
+
+  report.changes += edits;
+  report.notes.push_back(fmt::format("batch {} is now {}, after {} to constants", to_string(old),
+                                     to_string(size), editing::counted(edits, "edit")));
+  notes.append_to(report.notes);
+  proof.warnings.append_to(report.warnings);
+}
+
+}  // namespace onnx_surgeon::batching

@@ -1,0 +1,92 @@
+#include "set_shapes/proof.h"
+
+#include <algorithm>
+
+namespace onnx_surgeon::batching {
+namespace {
+
+BatchRule find_rule(const Node& node) {
+  static const BatchRules rules = [] {
+    BatchRules all;
+    add_layer_rules(all);
+    add_axis_rules(all);
+    add_reshaping_rules(all);
+    add_control_rules(all);
+    return all;
+  }();
+  const auto found =
+      rules.find(node.is_standard() ? node.op_type() : node.domain() + "::" + node.op_type());
+  return found == rules.end() || node.graph().model().find_function(node) ? nullptr : found->second;
+}
+
+}  // namespace
+
+void add_rule(BatchRules& rules, BatchRule rule, std::initializer_list<std::string_view> op_types) {
+  for (const std::string_view op_type : op_types) rules.emplace(op_type, rule);
+}
+
+void Proof::follow(const Graph& graph) {
+  for (const Node& node : graph.sorted_nodes()) {
+    try {
+      visit(node);
+    } catch (const Gap& gap) {
+      const std::string cause = gap.mixes
+                                    ? "samples would mix, as " + gap.reason
+                                    : "cannot prove that samples stay apart, as " + gap.reason;
+      if (gap.mixes || !batch.was_dynamic) {
+        throw Error(ErrorCode::unsupported, cause)
+            .at(node)
+            .hint("extract the part before this node; or --shape sets an input without this proof");
+      }
+      warnings.add(describe(node), cause + "; trusting the model's dynamic batch axis");
+      for (const Value output : node.outputs()) {
+        if (output) lost_.insert(output);
+      }
+    }
+  }
+}
+
+void Proof::visit(const Node& node) {
+  std::vector<Value> reads = node.captures();
+  for (const Value input : node.inputs()) reads.push_back(input);
+  if (std::ranges::any_of(reads, [&](Value value) { return is_lost(value); })) {
+    for (const Value output : node.outputs()) {
+      if (output) lost_.insert(output);
+    }
+    return;
+  }
+  if (std::ranges::none_of(reads, [&](Value value) { return layout(value) || growth(value); }))
+    return;
+
+  const Step step(*this, node);
+  if (follow_sizes(step)) return;
+  if (const BatchRule rule = find_rule(node)) return rule(step);
+  Step::gives_up(node.graph().model().find_function(node)
+                     ? "it calls a function (--pass inline opens it)"
+                     : "there is no rule for this operator");
+}
+
+std::size_t Proof::apply_edits() {
+  for (const auto& change : edits_) change();
+  return edits_.size();
+}
+
+std::optional<Layout> Proof::layout(Value value) const {
+  const auto found = layouts_.find(value);
+  return found == layouts_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Proof::set(Value value, const Layout& layout) {
+  if (value) layouts_[value] = layout;
+}
+
+const Ints* Proof::growth(Value value) const {
+  const auto found = growths_.find(value);
+  return found == growths_.end() ? nullptr : &found->second;
+}
+
+void Proof::set_growth(Value value, Ints growth) {
+  if (value && growth != Ints(growth.size(), fixed)) growths_[value] = std::move(growth);
+}
+
+}  // namespace onnx_surgeon::batching
