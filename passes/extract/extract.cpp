@@ -1,0 +1,228 @@
+#include "onnx_surgeon/passes/extract.h"
+
+#include <fmt/ranges.h>
+
+#include "editing/annotations.h"
+#include "editing/words.h"
+#include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/passes/cleanup.h"
+#include "onnx_surgeon/registry.h"
+
+namespace onnx_surgeon {
+namespace extraction {
+namespace {
+
+using Types = std::unordered_map<Value, Type>;
+
+/// A value of the main graph. A name that belongs to something else gets an error that says so.
+Value cut_point(Graph& graph, const std::string& name) {
+  if (const Value value = graph.find_value(name)) return value;
+  for (const Graph* inner : editing::graphs_under(graph)) {
+    if (!inner->find_value(name)) continue;
+    throw Error(ErrorCode::unsupported,
+                fmt::format("{} exists only inside {}", quote(name), describe(*inner->owner())))
+        .hint("cut at that node; or decide an If first, with freeze-input and simplify");
+  }
+  for (const Node& node : graph.nodes()) {
+    if (name.empty() || node.name() != name || !node.output()) continue;
+    throw Error(ErrorCode::not_found, quote(name) + " is a node, not a value")
+        .hint("did you mean its output, " + quote(node.output().name()) + "?");
+  }
+  return graph.value(name);
+}
+
+std::vector<Value> cut_points(Graph& graph, const std::vector<std::string>& names) {
+  std::vector<Value> values;
+  std::unordered_set<Value> seen;
+  for (const std::string& name : names) {
+    const Value value = cut_point(graph, name);
+    if (seen.insert(value).second) values.push_back(value);
+  }
+  return values;
+}
+
+Types given_types(Graph& graph, const std::vector<std::string>& words) {
+  constexpr std::string_view usage = "--type NAME=float32[1,3,N]";
+  Types types;
+  for (const std::string& word : words) {
+    const auto [name, text] = editing::split_assignment(word, graph, usage);
+    const std::size_t open = text.find('[');
+    const auto dtype = parse_data_type(text.substr(0, open));
+    if (!dtype || open == std::string::npos || !text.ends_with(']')) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("expected {}, not {}", usage, quote(word)));
+    }
+    const std::string dims = text.substr(open + 1, text.size() - open - 2);
+    types[cut_point(graph, name)] = Type(*dtype, dims.empty() ? Shape{} : parse_shape(dims));
+  }
+  return types;
+}
+
+/// ONNX wants an element type and a rank for each input and output.
+bool is_complete(const Type& type) {
+  return type.is_known() &&
+         (!type.is_tensor() || (type.dtype() != DataType::undefined && type.shape()));
+}
+
+/// The types of the new interface, found before the first edit.
+class Interface {
+ public:
+  Interface(const Model& model, Types given) : facts_(model), types_(std::move(given)) {
+    for (const auto& [value, type] : types_) {
+      if (editing::are_compatible(type, facts_.type(value))) continue;
+      throw Error(ErrorCode::shape_mismatch,
+                  fmt::format("--type says {}, but it is {}", to_string(type),
+                              to_string(facts_.declarable_type(value))))
+          .at(value);
+    }
+  }
+
+  const Type& type(Value value) {
+    auto found = types_.find(value);
+    if (found == types_.end()) found = types_.emplace(value, facts_.declarable_type(value)).first;
+    return found->second;
+  }
+
+  void require_type(Value value) {
+    if (is_complete(type(value)) || value.is_input() || value.is_output()) return;
+    throw Error(ErrorCode::unsupported, "its element type and rank cannot be inferred")
+        .at(value)
+        .hint(fmt::format("give them, as in --type '{}=float32[?,?]'", printable(value.name())));
+  }
+
+ private:
+  Inference facts_;
+  Types types_;
+};
+
+/// Adds the results of nodes whose names fit `pattern`, in the order of the graph.
+void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
+                 std::vector<Value>& outputs, editing::Remarks& warnings) {
+  if (graph.find_value(pattern) || pattern.find_first_of("*?[") == std::string::npos) {
+    outputs.push_back(cut_point(graph, pattern));
+    return;
+  }
+  std::vector<std::string> others;
+  const std::size_t before = outputs.size();
+  for (const Node& node : graph.sorted_nodes()) {
+    for (const Value value : node.outputs()) {
+      if (!value) continue;
+      if (!editing::matches_glob(pattern, value.name())) {
+        others.push_back(value.name());
+      } else if (is_complete(interface.type(value))) {
+        outputs.push_back(value);
+      } else {
+        warnings.add(quote(value.name()), "not exposed, for lack of a type; --type gives one");
+      }
+    }
+  }
+  if (outputs.size() == before) {
+    throw editing::unknown_name("no result of a known type in the main graph fits", pattern,
+                                others);
+  }
+}
+
+/// Makes `value` a graph input under its own name, and returns that input.
+Value make_input(Value value, const Type& type) {
+  if (value.is_input() && !value.constant()) return value;
+  Graph& graph = value.graph();
+  const editing::Identity identity(value);
+  value.rename(graph.unique_name(identity.name));
+  const Value input = graph.add_input(identity.name, type);
+  value.replace_uses_with(input);
+  input.set_metadata(identity.metadata);
+  return input;
+}
+
+/// Removes the inputs that were not asked for. Throws if the part cannot do without one.
+void keep_only(Graph& graph, std::vector<Value> inputs, editing::Remarks& warnings) {
+  const bool are_chosen = !inputs.empty();
+  const std::unordered_set<Value> chosen(inputs.begin(), inputs.end());
+  std::vector<std::string> unfed;
+  for (const Value input : graph.inputs()) {
+    const bool is_needed = input.use_count() > 0;
+    if (chosen.contains(input)) {
+      if (!is_needed) warnings.add("input " + quote(input.name()), "no output depends on it");
+    } else if (!is_needed) {
+      graph.remove_input(input);
+      editing::erase_unused({input});
+    } else if (are_chosen && !input.initializer() && !input.sparse_initializer()) {
+      const std::vector<Use> uses = input.uses();
+      unfed.push_back(quote(input.name()) + (uses.empty() ? "" : " for " + describe(uses[0].node)));
+    } else {
+      inputs.push_back(input);
+    }
+  }
+  if (!unfed.empty()) {
+    throw Error(ErrorCode::unsupported,
+                fmt::format("the part also needs {}", fmt::join(unfed, ", ")))
+        .hint("add that, or a later value on the same path, with --input; or choose other outputs");
+  }
+  graph.reorder_inputs(inputs);
+}
+
+}  // namespace
+}  // namespace extraction
+
+Report extract(Model& model, const ExtractOptions& options) {
+  const bool cuts = !options.inputs.empty() || !options.outputs.empty();
+  if (!cuts && options.add_outputs.empty()) {
+    throw Error(ErrorCode::invalid_argument, "give --input, --output or --add-output");
+  }
+  Graph& graph = model.graph();
+  extraction::Interface interface(model, extraction::given_types(graph, options.types));
+  editing::Remarks warnings;
+  std::vector<Value> inputs = extraction::cut_points(graph, options.inputs);
+  std::vector<Value> outputs =
+      options.outputs.empty() ? graph.outputs() : extraction::cut_points(graph, options.outputs);
+  for (const std::string& pattern : options.add_outputs) {
+    extraction::add_matches(graph, pattern, interface, outputs, warnings);
+  }
+  std::unordered_set<Value> seen;
+  std::erase_if(outputs, [&](Value output) { return !seen.insert(output).second; });
+  for (const Value input : inputs) interface.require_type(input);
+  for (const Value output : outputs) interface.require_type(output);
+
+  Transaction transaction(model);
+  const std::vector<Value> old_inputs = graph.inputs();
+  const std::vector<Value> old_outputs = graph.outputs();
+  const std::size_t old_nodes = graph.node_count();
+  graph.set_outputs({});
+  ValueMap fed;
+  for (Value& input : inputs) {
+    const Value inner = input;
+    input = fed[inner] = extraction::make_input(inner, interface.type(inner));
+  }
+  for (Value& output : outputs) {
+    if (fed.contains(output)) output = fed.at(output);
+    if (!output.is_input()) output.set_type(interface.type(output));
+  }
+  graph.set_outputs(outputs);
+  Report report;
+  if (cuts) {
+    report.changes = cleanup(model).changes;
+    extraction::keep_only(graph, inputs, warnings);
+  }
+  transaction.commit();
+
+  report.changes += (graph.inputs() != old_inputs ? 1 : 0) + (outputs != old_outputs ? 1 : 0);
+  report.notes.push_back(fmt::format("{} of {}, with {} and {}", graph.node_count(),
+                                     editing::counted(old_nodes, "node"),
+                                     editing::counted(graph.required_inputs().size(), "input"),
+                                     editing::counted(outputs.size(), "output")));
+  warnings.append_to(report.warnings);
+  return report;
+}
+
+void declare_extract(Registry& registry) {
+  registry.add_pass("extract", "Cut out a part of the model, or expose inner values", extract)
+      .option("input", &ExtractOptions::inputs,
+              "A value at which the part starts; by default, the inputs that it needs")
+      .option("output", &ExtractOptions::outputs,
+              "A value at which the part ends; by default, the model's outputs")
+      .option("add-output", &ExtractOptions::add_outputs, "A name or glob of values to expose too")
+      .option("type", &ExtractOptions::types,
+              "NAME=float32[1,3,N], where a type cannot be inferred");
+}
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,101 @@
+#include "onnx_surgeon/passes/rename.h"
+
+#include <unordered_map>
+
+#include "editing/graphs.h"
+#include "editing/words.h"
+#include "onnx_surgeon/registry.h"
+
+namespace onnx_surgeon {
+namespace renaming {
+namespace {
+
+/// Sibling subgraphs may each have a value of one name, and node names need not be unique.
+struct Bearers {
+  std::vector<Value> values;
+  std::vector<Node> nodes;
+};
+
+using NameIndex = std::unordered_map<std::string, Bearers>;
+
+NameIndex index_names(const Model& model) {
+  NameIndex index;
+  for (const Graph* graph : editing::graphs_under(model.graph())) {
+    for (const Value value : editing::values_of(*graph))
+      index[value.name()].values.push_back(value);
+    for (const Node& node : graph->nodes()) {
+      if (!node.name().empty()) index[node.name()].nodes.push_back(node);
+    }
+  }
+  return index;
+}
+
+void check_pairs(const RenameOptions& options, const NameIndex& index) {
+  if (options.from.empty() || options.from.size() != options.to.size()) {
+    throw Error(ErrorCode::invalid_argument, "give --from OLD --to NEW, once for each name");
+  }
+  std::unordered_set<std::string> seen;
+  for (std::size_t pair = 0; pair < options.from.size(); ++pair) {
+    const std::string& name = options.from[pair];
+    if (options.to[pair].empty()) throw Error(ErrorCode::invalid_argument, "--to is empty");
+    if (!seen.insert(name).second) {
+      throw Error(ErrorCode::invalid_argument, "--from names " + quote(name) + " twice");
+    }
+    if (index.contains(name)) continue;
+    std::vector<std::string> names;
+    for (const auto& entry : index) names.push_back(entry.first);
+    std::ranges::sort(names);
+    throw editing::unknown_name("no value or node is named", name, names);
+  }
+}
+
+/// The value bears a passing name by now, which an error must not show.
+void give_name(Value value, const std::string& from, const std::string& to) {
+  try {
+    value.rename(to);
+  } catch (const Error& error) {
+    throw Error(error.code(),
+                fmt::format("cannot rename {}: another value is named {}", quote(from), quote(to)))
+        .hint("rename that one too, with another --from and --to");
+  }
+}
+
+}  // namespace
+}  // namespace renaming
+
+Report rename(Model& model, const RenameOptions& options) {
+  const renaming::NameIndex index = renaming::index_names(model);
+  renaming::check_pairs(options, index);
+
+  Transaction transaction(model);
+  for (const std::string& name : options.from) {
+    for (const Value value : index.at(name).values) value.rename(value.graph().unique_name(name));
+  }
+  Report report;
+  for (std::size_t pair = 0; pair < options.from.size(); ++pair) {
+    const std::string& from = options.from[pair];
+    const std::string& to = options.to[pair];
+    const auto& [values, nodes] = index.at(from);
+    for (const Value value : values) renaming::give_name(value, from, to);
+    for (const Node& node : values.empty() ? nodes : std::vector<Node>{}) {
+      node.rename(to);
+      if (node.name() == to) continue;
+      report.warnings.push_back(fmt::format("another node has had the name {}, so this is {}",
+                                            quote(to), describe(node)));
+    }
+    report.changes += from == to ? 0 : 1;
+    report.notes.push_back(
+        fmt::format("{} {} is now {}", values.empty() ? "node" : "value", quote(from), quote(to)));
+  }
+  transaction.commit();
+  return report;
+}
+
+void declare_rename(Registry& registry) {
+  registry
+      .add_pass<RenameOptions>("rename", "Rename inputs, outputs, inner values or nodes", rename)
+      .option("from", &RenameOptions::from, "The present name; repeat it, with --to, for more")
+      .option("to", &RenameOptions::to, "The new name");
+}
+
+}  // namespace onnx_surgeon
