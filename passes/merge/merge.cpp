@@ -1,0 +1,219 @@
+#include "onnx_surgeon/passes/merge.h"
+
+#include "editing/annotations.h"
+#include "editing/words.h"
+#include "merge/imports.h"
+#include "onnx_surgeon/io.h"
+#include "onnx_surgeon/registry.h"
+
+namespace onnx_surgeon {
+namespace merging {
+namespace {
+
+/// A value of this model, and the input of the other that it feeds.
+struct Link {
+  Value source;
+  Value input;
+};
+
+std::vector<Link> links_by_name(const Graph& graph, const Graph& other) {
+  std::vector<Link> links;
+  for (const Value input : other.required_inputs()) {
+    const Value source = graph.find_value(input.name());
+    if (source && source.is_output()) links.push_back({source, input});
+  }
+  return links;
+}
+
+std::vector<Link> read_links(const Graph& graph, const Graph& other,
+                             const std::vector<std::string>& words) {
+  std::vector<Link> links;
+  std::unordered_set<Value> fed;
+  for (const std::string& word : words) {
+    const auto [source, input] = editing::split_assignment(word, graph, "--connect OUT=IN");
+    links.push_back({graph.value(source), {}});
+    try {
+      links.back().input = other.input(input);
+    } catch (Error& error) {
+      error.at("the other model");
+      throw;
+    }
+    if (!fed.insert(links.back().input).second) {
+      throw Error(ErrorCode::invalid_argument, "--connect feeds " + quote(input) + " twice");
+    }
+  }
+  return links;
+}
+
+/// Checks that each source fits its input, and returns what the inputs' symbols stand for.
+editing::Substitutions match_types(const Model& model, const std::vector<Link>& links,
+                                   Report& report) {
+  const Inference facts(model);
+  editing::Substitutions symbols;
+  for (const auto& [source, input] : links) {
+    const Type type = facts.declarable_type(source);
+    const std::string both =
+        fmt::format("{} is {}, and {} needs {}", quote(source.name()), to_string(type),
+                    quote(input.name()), to_string(input.type()));
+    if (!editing::are_compatible(type, input.type())) throw Error(ErrorCode::shape_mismatch, both);
+    report.notes.push_back(fmt::format("{} feeds {}", quote(source.name()), quote(input.name())));
+    if (!type.shape() || !input.shape()) continue;
+    bool may_differ = false;
+    for (std::size_t axis = 0; axis < type.shape()->size(); ++axis) {
+      const Dim& given = (*type.shape())[axis];
+      const Dim& wanted = (*input.shape())[axis];
+      if (!wanted.symbol().empty()) symbols.emplace(wanted.symbol(), given);
+      may_differ = may_differ || (wanted.size() && !given.size());
+    }
+    if (may_differ) report.warnings.push_back(both + ": other sizes may fail");
+  }
+  return symbols;
+}
+
+std::unordered_set<std::string> interface_symbols(const Graph& graph) {
+  std::unordered_set<std::string> symbols;
+  for (const auto& side : {graph.inputs(), graph.outputs()}) {
+    for (const Value value : side) {
+      for (const Dim& dim : value.shape().value_or(Shape{})) symbols.insert(dim.symbol());
+    }
+  }
+  symbols.erase("");
+  return symbols;
+}
+
+/// Equal symbols promise equal sizes, so those that the two models share by chance are parted.
+void translate_symbols(const Graph& graph, Graph& other, editing::Substitutions symbols) {
+  const auto ours = interface_symbols(graph);
+  const auto theirs = interface_symbols(other);
+  for (const std::string& symbol : theirs) {
+    if (!ours.contains(symbol)) continue;
+    std::string fresh = symbol + "_2";
+    while (ours.contains(fresh) || theirs.contains(fresh)) fresh += "_2";
+    symbols.emplace(symbol, fresh);
+  }
+  if (symbols.empty()) return;
+  for (const Graph* inner : editing::graphs_under(other)) {
+    for (const Value value : editing::values_of(*inner)) {
+      if (value.type().is_known()) value.set_type(editing::substituted(value.type(), symbols));
+    }
+  }
+}
+
+/// Renames the inner values of `graph` that have one of `names`, so that the interface may.
+void make_way(Graph& graph, const std::unordered_set<std::string>& names) {
+  for (Graph* inner : editing::graphs_under(graph)) {
+    for (const Value value : editing::values_of(*inner)) {
+      const bool is_interface = inner == &graph && (value.is_input() || value.is_output());
+      if (is_interface || !names.contains(value.name())) continue;
+      std::string name = inner->unique_name(value.name());
+      while (names.contains(name)) name = inner->unique_name(name + "_");
+      value.rename(name);
+    }
+  }
+}
+
+void append_graph(Graph& graph, const Graph& other, const std::vector<Link>& links,
+                  Report& report) {
+  ValueMap values;
+  std::unordered_set<Value> consumed;
+  for (const auto& [source, input] : links) {
+    values[input] = source;
+    consumed.insert(source);
+  }
+  std::vector<Value> outputs = graph.outputs();
+  std::erase_if(outputs, [&](Value output) { return consumed.contains(output); });
+  graph.set_outputs(outputs);
+
+  std::vector<Value> open = other.inputs();
+  std::erase_if(open, [&](Value input) { return values.contains(input) || input.constant(); });
+  std::unordered_set<std::string> names;
+  for (const auto& side : {open, other.outputs()}) {
+    for (const Value value : side) names.insert(value.name());
+  }
+  make_way(graph, names);
+
+  const auto note_clash = [&](Value old, Value copy) {
+    if (copy.name() == old.name() || old.initializer()) return;
+    report.warnings.push_back(fmt::format("both models have {}, so the other's is now {}",
+                                          quote(old.name()), quote(copy.name())));
+  };
+  for (const Value input : open) {
+    const Value copy = graph.add_input(graph.unique_name(input.name()), input.type());
+    if (const auto fallback = input.initializer()) copy.set_initializer(*fallback);
+    copy.set_metadata(input.metadata());
+    values[input] = copy;
+    note_clash(input, copy);
+  }
+  Builder build = Builder::at_end(graph);
+  std::vector<Value> results = build.splice(other, values);
+  const std::vector<Value> originals = other.outputs();
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    Value& result = results[index];
+    if (consumed.contains(result)) result = build.op("Identity", {result});
+    editing::Identity(originals[index]).give_to(result);
+    if (!originals[index].is_input()) note_clash(originals[index], result);
+    outputs.push_back(result);
+  }
+  graph.set_outputs(outputs);
+}
+
+Metadata joined(Metadata ours, const Metadata& theirs, Report& report) {
+  if (ours.doc_string.empty()) {
+    ours.doc_string = theirs.doc_string;
+  } else if (!theirs.doc_string.empty() && theirs.doc_string != ours.doc_string) {
+    ours.doc_string += "\n\n" + theirs.doc_string;
+  }
+  for (const auto& [key, value] : theirs.properties) {
+    const auto present = ours.find(key);
+    if (present == value) continue;
+    std::string free_key = key;
+    while (ours.find(free_key)) free_key += "_2";
+    ours.properties.emplace_back(free_key, value);
+    if (!present) continue;
+    report.warnings.push_back(fmt::format("both models have metadata {}, so the other's is now {}",
+                                          quote(key), quote(free_key)));
+  }
+  return ours;
+}
+
+Report append(Model& model, Model other, const std::vector<std::string>& connect) {
+  Transaction transaction(model);
+  Report report{.changes = other.graph().node_count() + 1};
+  align_opsets(model, other, report);
+  Graph& graph = model.graph();
+  const std::vector<Link> links = connect.empty() ? links_by_name(graph, other.graph())
+                                                  : read_links(graph, other.graph(), connect);
+  if (links.empty()) {
+    report.warnings.emplace_back("the models run side by side; --connect OUT=IN joins them");
+  }
+  translate_symbols(graph, other.graph(), match_types(model, links, report));
+  adopt_functions(model, other, report);
+  append_graph(graph, other.graph(), links, report);
+  model.set_metadata(joined(model.metadata(), other.metadata(), report));
+  graph.set_metadata(joined(graph.metadata(), other.graph().metadata(), report));
+  editing::declare_outputs(model, Inference(model));
+  transaction.commit();
+  return report;
+}
+
+}  // namespace
+}  // namespace merging
+
+Report merge(Model& model, const MergeOptions& options) {
+  if (options.file.empty()) throw Error(ErrorCode::invalid_argument, "give merge=OTHER.onnx");
+  return merging::append(model, load(options.file), options.connect);
+}
+
+Report merge(Model& model, const Model& other, const MergeOptions& options) {
+  return merging::append(model, other.clone(), options.connect);
+}
+
+void declare_merge(Registry& registry) {
+  registry.add_pass<MergeOptions>("merge", "Append another model", merge)
+      .argument("file", &MergeOptions::file, "The model to append")
+      .option("connect", &MergeOptions::connect,
+              "OUT=IN: a value of this model feeds an input of the other; by default, outputs feed "
+              "the inputs that have their names");
+}
+
+}  // namespace onnx_surgeon
