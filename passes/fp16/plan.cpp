@@ -1,0 +1,237 @@
+#include "fp16/plan.h"
+
+#include <cmath>
+
+#include "editing/graphs.h"
+#include "onnx_surgeon/signature.h"
+
+namespace onnx_surgeon::halving {
+namespace {
+
+using editing::is_any_of;
+
+/// Magnitudes from here up round to infinity, and those up to here to zero.
+constexpr double overflow = 65520;
+constexpr double underflow = 0x1p-25;
+
+bool only_moves_data(const Node& node) {
+  return is_any_of(node, {"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze",
+                          "Unsqueeze", "Transpose", "Expand", "Tile", "Concat", "Split", "Slice",
+                          "Gather", "Pad", "Where", "Trilu", "ScatterND", "ConstantOfShape"});
+}
+
+/// Whether what float16 cannot hold in input `index` may show in the result.
+bool passes_range_on(const Node& node, std::size_t index) {
+  if (node.is("Clip")) return index < 2;
+  // A layer passes on the range of its own weights only, or one weight would hold back all the
+  // rest.
+  if (is_any_of(node, {"MatMul", "Gemm", "Conv", "ConvTranspose", "Div"})) {
+    const Value input = node.input(index);
+    return (node.is("Div") && index == 0) || (input && stored_tensor(input));
+  }
+  return only_moves_data(node) ||
+         is_any_of(node, {"Add", "Sub", "Mul", "Neg", "Abs", "Sum", "Max", "Min", "Relu"});
+}
+
+bool may_compute_sizes(const Node& node) {
+  return only_moves_data(node) ||
+         is_any_of(node, {"Add", "Sub", "Mul", "Div", "Floor", "Ceil", "Round", "Max", "Min",
+                          "Clip", "Neg", "Pow", "Sqrt", "Reciprocal", "ReduceProd", "Range"});
+}
+
+/// Why float16 cannot stand for `tensor`, or nothing.
+std::string range_fault(const Tensor& tensor) {
+  if (tensor.dtype() != DataType::float32) return {};
+  const double largest = tensor.largest_magnitude();
+  // One tiny number is an epsilon, there to keep something from being zero.
+  const bool vanishes = tensor.size() == 1 && largest > 0 && largest <= underflow;
+  if (largest < overflow && !vanishes) return {};
+  return fmt::format("holds {:g}, which float16 would turn into {}", largest,
+                     vanishes ? "zero" : "infinity");
+}
+
+class Planner {
+ public:
+  Planner(const Model& model, const Fp16Options& options)
+      : graph_(model.graph()), options_(options), facts_(model) {}
+
+  Plan make() && {
+    for (const Graph* graph : editing::graphs_under(graph_)) {
+      for (const Value value : editing::values_of(*graph)) classify(value);
+    }
+    protect_sizes();
+    decide(graph_, false);
+    return std::move(plan_);
+  }
+
+ private:
+  void classify(Value value) {
+    const Type& inferred = facts_.type(value);
+    const bool is_inferred = inferred.is_tensor() && inferred.dtype() != DataType::undefined;
+    const Type& type = is_inferred ? inferred : value.type();
+    if (!type.is_tensor() || type.dtype() == DataType::undefined) {
+      opaque_.insert(value);
+    } else if (type.dtype() == DataType::float32) {
+      plan_.floats.push_back(value);
+      plan_.is_float.insert(value);
+      if (const auto tensor = stored_tensor(value)) check_range(value, *tensor);
+    }
+  }
+
+  void check_range(Value value, const Tensor& tensor) {
+    const std::string fault = range_fault(tensor);
+    if (fault.empty()) return;
+    out_of_range_.insert(value);
+    plan_.precise.insert(value);
+    if (value.use_count() == 0) return;
+    plan_.warnings.add("weight " + quote(value.name()), fault + "; its readers stay float32");
+  }
+
+  /// float16 counts exactly only up to 2048, so what ends up as an integer or a scale stays.
+  void protect_sizes() {
+    std::vector<Value> pending;
+    for (const Node& node : editing::nodes_under(graph_)) {
+      const bool truncates =
+          is_any_of(node, {"Cast", "CastLike"}) && is_integer(facts_.dtype(node.output()));
+      for (std::size_t index = 0; index < node.input_count(); ++index) {
+        if (truncates || node.is("Range") || is_setting(node, index))
+          pending.push_back(node.input(index));
+      }
+    }
+    while (!pending.empty()) {
+      const Value value = pending.back();
+      pending.pop_back();
+      const auto producer = plan_.is_float.contains(value) ? value.producer() : std::nullopt;
+      if (plan_.is_float.contains(value) && !producer) plan_.precise.insert(value);
+      if (!producer || !may_compute_sizes(*producer) || !sizing_.insert(*producer).second) continue;
+      for (const Value input : producer->inputs()) pending.push_back(input);
+    }
+  }
+
+  void decide(const Graph& graph, bool inside_kept) {
+    for (const Node& node : graph.sorted_nodes()) {
+      if (node.is("Constant")) continue;
+      const bool kept = inside_kept || is_kept(node, options_);
+      for (const Graph* inner : node.subgraphs()) decide(*inner, kept);
+      const std::vector<Value> values = boundary(node);
+      if (std::ranges::none_of(values, [&](Value v) { return plan_.is_float.contains(v); }))
+        continue;
+
+      const bool out_of_range = follow_range(node, values);
+      const std::string_view reason = kept           ? "as asked"
+                                      : out_of_range ? "for values beyond the range of float16"
+                                                     : obstacle(node, values);
+      if (reason.empty()) {
+        plan_.nodes.insert(node);
+      } else {
+        plan_.notes.add(describe(node), fmt::format("left in float32, {}", reason));
+      }
+    }
+  }
+
+  /// What the node reads and writes, and what passes in and out of its subgraphs.
+  static std::vector<Value> boundary(const Node& node) {
+    std::vector<Value> values = node.inputs();
+    const auto add = [&](const std::vector<Value>& more) {
+      values.insert(values.end(), more.begin(), more.end());
+    };
+    add(node.outputs());
+    for (const Graph* inner : node.subgraphs()) {
+      add(inner->inputs());
+      add(inner->outputs());
+    }
+    return values;
+  }
+
+  /// Whether the node meets a value beyond float16. Marks the results that may be beyond it too.
+  bool follow_range(const Node& node, const std::vector<Value>& values) {
+    if (node.is("ConstantOfShape") && node.attribute("value")) {
+      check_range(node.output(), node.attribute("value")->as<Tensor>());
+    }
+    bool meets = false;
+    bool passes = !node.subgraphs().empty();
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (!out_of_range_.contains(values[index])) continue;
+      meets = true;
+      passes = passes || passes_range_on(node, index);
+    }
+    for (const Value output : meets&& passes ? node.outputs() : std::vector<Value>{}) {
+      if (!plan_.is_float.contains(output)) continue;
+      out_of_range_.insert(output);
+      plan_.precise.insert(output);
+    }
+    return meets;
+  }
+
+  /// Why the node cannot compute in float16, or nothing.
+  std::string_view obstacle(const Node& node, const std::vector<Value>& values) const {
+    const detail::Signature* signature =
+        node.is_standard() ? detail::find_signature(node.op_type(), node.opset()) : nullptr;
+    if (!signature) return "being outside the standard operators";
+    if (std::ranges::any_of(values, [&](Value value) { return opaque_.contains(value); })) {
+      return "for a value that is not a tensor of known type";
+    }
+    if (sizing_.contains(node) || node.is("Range")) return "to count sizes and indices exactly";
+    if (node.op_type().find("QuantizeLinear") != std::string::npos ||
+        is_any_of(node, {"DequantizeLinear", "QLinearMatMul", "BitCast"})) {
+      return "to keep quantised values the same";
+    }
+    if (is_any_of(node, {"Cast", "ConstantOfShape", "If", "Loop", "Scan"})) return {};
+    return follows_its_inputs(node, *signature) ? "" : "having no float16 form";
+  }
+
+  /// Whether the inputs may be float16, and each float32 result then is too.
+  bool follows_its_inputs(const Node& node, const detail::Signature& signature) const {
+    std::vector<std::string_view> variables;
+    for (std::size_t index = 0; index < node.input_count(); ++index) {
+      if (!plan_.is_float.contains(node.input(index)) || is_setting(node, index)) continue;
+      const detail::FormalParameter* formal = signature.inputs.at(index);
+      if (!formal || !formal->accepts(DataType::float16)) return false;
+      if (index < signature.inputs.list.size()) variables.emplace_back(formal->type_variable);
+    }
+    for (std::size_t index = 0; index < node.output_count(); ++index) {
+      if (!plan_.is_float.contains(node.output(index))) continue;
+      const detail::FormalParameter* formal = signature.outputs.at(index);
+      if (!formal || std::ranges::count(variables, formal->type_variable) == 0) return false;
+    }
+    return node.subgraphs().empty();
+  }
+
+  Graph& graph_;
+  const Fp16Options& options_;
+  Inference facts_;
+  Plan plan_;
+  /// Sequences, optionals, and tensors of unknown element type.
+  std::unordered_set<Value> opaque_;
+  std::unordered_set<Value> out_of_range_;
+  std::unordered_set<Node> sizing_;
+};
+
+}  // namespace
+
+Plan make_plan(const Model& model, const Fp16Options& options) {
+  return Planner(model, options).make();
+}
+
+bool is_setting(const Node& node, std::size_t input) {
+  if (node.is("OneHot")) return input < 2;
+  return input > 0 && is_any_of(node, {"Resize", "Upsample", "Dropout"});
+}
+
+std::optional<Tensor> stored_tensor(Value value) {
+  const auto producer = value.producer();
+  if (!producer) return value.initializer();
+  return producer->attribute("sparse_value") ? std::nullopt : value.constant();
+}
+
+bool is_kept(const Node& node, const Fp16Options& options) {
+  if (std::ranges::count(options.keep_ops, node.op_type()) > 0) return true;
+  return std::ranges::any_of(options.keep_nodes, [&](const std::string& pattern) {
+    return editing::matches_glob(pattern, node.name()) ||
+           std::ranges::any_of(node.outputs(), [&](Value output) {
+             return output && editing::matches_glob(pattern, output.name());
+           });
+  });
+}
+
+}  // namespace onnx_surgeon::halving
