@@ -13,7 +13,13 @@ list(JOIN declarations ";\n" declarations)
 list(JOIN calls ";\n" calls)
 configure_file(builtin.cpp.in builtin.cpp @ONLY)
 
+# The BNNS target is a file that users can copy, and is also built in.
+file(READ partition/bnns.yaml bnns_yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS partition/bnns.yaml)
+configure_file(partition/bnns_yaml.h.in partition/bnns_yaml.h @ONLY)
+
 add_library(surgeon_passes OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp)
-target_include_directories(surgeon_passes PRIVATE . ${PROJECT_BINARY_DIR}/rooms/yaml)
+target_include_directories(surgeon_passes PRIVATE
+  . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_BINARY_DIR}/rooms/yaml)
 target_link_libraries(surgeon_passes PRIVATE surgeon_common yaml-cpp::yaml-cpp)
 target_link_libraries(onnx_surgeon PRIVATE surgeon_passes)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onnx_surgeon/model.h"
+#include "partition/match.h"
+
+namespace onnx_surgeon::partitioning {
+
+/// Joins neighbouring matches wherever that makes no cycle. `nodes` are their graph's, sorted.
+std::vector<Match> merge_matches(const std::vector<Node>& nodes, const std::vector<Match>& matches);
+
+/// Moves the nodes into `function`, and calls it in their place. The graph may then need sorting.
+void outline(const std::vector<Node>& nodes, Function& function);
+
+}  // namespace onnx_surgeon::partitioning
