@@ -66,8 +66,13 @@ std::vector<std::string> given_names(const std::optional<VerifyOptions>& options
 
 Pipeline::Pipeline(const std::vector<Step>& steps) {
   for (const Step& step : steps) {
-    stages_.push_back({step, registry().pass(step.pass).keeps_meaning,
-                       registry().configure(step.pass, step.settings)});
+    const bool keeps_meaning = registry().pass(step.pass).keeps_meaning;
+    try {
+      stages_.push_back({step, keeps_meaning, registry().configure(step.pass, step.settings)});
+    } catch (Error& error) {
+      error.at(step.pass);
+      throw;
+    }
   }
 }
 

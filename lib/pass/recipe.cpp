@@ -88,7 +88,12 @@ class RecipeReader {
                       const PassInfo& pass) const {
     const std::string extension = std::filesystem::path(word).extension();
     const auto is = [&](const char* known) { return yaml::same_key(extension, known); };
-    if (option.kind == OptionInfo::Kind::path) return folder_ / word;
+    // A bare word that is no file here names something built in, as in `partition: bnns`.
+    std::error_code ignored;
+    const bool is_file =
+        word.find_first_of("./") != std::string::npos ||
+        (!word.empty() && std::filesystem::is_regular_file(folder_ / word, ignored));
+    if (option.kind == OptionInfo::Kind::path) return is_file ? (folder_ / word).string() : word;
     if (option.name == pass.argument && (is(".yaml") || is(".yml"))) return folder_ / word;
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos || !(is(".npy") || is(".pb"))) return word;
