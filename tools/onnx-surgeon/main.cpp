@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <csignal>
 #include <new>
 
@@ -7,14 +5,6 @@
 
 namespace onnx_surgeon::cli {
 namespace {
-
-// Weights are mapped, and reading past the end of a file that has shrunk is a bus error.
-void on_bus_error(int /*signal*/) {
-  constexpr std::string_view message =
-      "error: an input file was cut short, or became unreadable, while it was in use\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(exit_failed);
-}
 
 int run_reporting_errors(const Words& words) {
   Terminal terminal;
@@ -42,6 +32,5 @@ int main(int argc, char** argv) {
   // A closed pipe and a file size limit then fail the write, which says so and tidies up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGBUS, onnx_surgeon::cli::on_bus_error);
   return onnx_surgeon::cli::run_reporting_errors({argv + 1, argv + argc});
 }

@@ -101,12 +101,6 @@ void print_markdown(const std::vector<const PassInfo*>& passes, Terminal& termin
 
 }  // namespace
 
-const PassInfo& named_pass(std::string_view name) try {
-  return registry().pass(name);
-} catch (const Error& error) {
-  throw usage_error(error.message()).hint(error.hint());
-}
-
 std::string_view summary_of(std::string_view help) { return help.substr(0, help.find(". ")); }
 
 std::string help_row(std::string_view term, std::string_view text) {
@@ -124,7 +118,7 @@ std::string pass_list() {
 }
 
 std::string pass_help(const std::string& name) {
-  const PassInfo& pass = named_pass(name);
+  const PassInfo& pass = registry().pass(name);
   std::string text = fmt::format("--pass {}\n\n{}\n", spelling_of(pass), wrapped(pass.help, 0));
   for (const OptionInfo& option : pass.options) {
     const std::string fallback =
@@ -136,7 +130,7 @@ std::string pass_help(const std::string& name) {
 
 int execute(const PassesCommand& command, Terminal& terminal) {
   std::vector<const PassInfo*> passes;
-  for (const std::string& name : command.names) passes.push_back(&named_pass(name));
+  for (const std::string& name : command.names) passes.push_back(&registry().pass(name));
   if (command.markdown) {
     print_markdown(passes.empty() ? registry().passes() : passes, terminal);
   } else if (passes.empty()) {

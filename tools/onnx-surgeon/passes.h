@@ -5,12 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnx_surgeon/pass.h"
-
 namespace onnx_surgeon::cli {
-
-/// The declaration of a pass that the user named; a wrong name is wrong usage.
-const PassInfo& named_pass(std::string_view name);
 
 /// The first sentence of a help text.
 std::string_view summary_of(std::string_view help);

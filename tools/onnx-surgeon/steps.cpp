@@ -7,7 +7,6 @@
 #include <iterator>
 
 #include "onnx_surgeon/registry.h"
-#include "passes.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -44,7 +43,7 @@ std::string take_value(const Assignment& flag, const Words& words, std::size_t& 
 
 Step step_for(const std::string& text) {
   const auto [name, argument] = split_assignment(text);
-  const PassInfo& pass = named_pass(name);
+  const PassInfo& pass = registry().pass(name);
   if (!argument) return {pass.name};
   if (pass.argument.empty()) {
     throw usage_error("it takes no argument, but got " + quote(*argument))
