@@ -13,10 +13,14 @@ surgeon_room(ir LINKS Threads::Threads)
 surgeon_room(io USES ir)
 surgeon_room(schema USES ir io LINKS ${libonnx})
 surgeon_room(eval LINKS Eigen3::Eigen)
-surgeon_room(infer USES ir schema eval)
+surgeon_room(infer USES ir schema)
 surgeon_room(opset USES ir io schema LINKS ${libonnx})
-surgeon_room(rewrite USES ir infer)
-surgeon_room(store USES ir io)
+surgeon_room(rewrite USES ir io infer)
+surgeon_room(store USES ir io schema)
 surgeon_room(yaml LINKS yaml-cpp::yaml-cpp)
 surgeon_room(runtime USES ir io LINKS ZLIB::ZLIB ${CMAKE_DL_LIBS})
 surgeon_room(pass USES ir yaml LINKS yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
+
+# The loops over weights must be vectorised at any optimisation level.
+set_source_files_properties(ir/numeric.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)

@@ -20,9 +20,6 @@ class Engine;
 class ONNX_SURGEON_API Inference {
  public:
   explicit Inference(const Model& model);
-  Inference(Inference&& other) noexcept;
-  Inference& operator=(Inference&& other) noexcept;
-  ~Inference();
 
   /// Every dimension is a number or a symbol, made up if need be, so equal dimensions are equal at
   /// run time. The rank or the whole type may be unknown, as it is for a null value.
@@ -39,6 +36,8 @@ class ONNX_SURGEON_API Inference {
   std::optional<std::vector<Dim>> elements(Value value) const;
   /// Whether a symbol or number is certain not to be negative.
   bool is_non_negative(const Dim& dim) const;
+  /// Whether a size follows from the sizes of the model's inputs alone, and not from any data.
+  bool follows_inputs(const Dim& dim) const;
   /// The product of dimensions, as a number or symbol that can be compared with others.
   Dim product(const std::vector<Dim>& dims) const;
 
@@ -51,7 +50,9 @@ class ONNX_SURGEON_API Inference {
 
  private:
   friend struct detail::Access;
-  std::unique_ptr<detail::Engine> engine_;
+  explicit Inference(detail::Engine& borrowed);
+
+  std::shared_ptr<detail::Engine> engine_;
 };
 
 }  // namespace onnx_surgeon

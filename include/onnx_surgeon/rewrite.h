@@ -14,7 +14,8 @@
 
 namespace onnx_surgeon {
 
-/// What a rule says of a node: `no_match`, `decline(why)`, or the result of `Patch::replace`.
+/// What a rule says of a node: `no_match`, `decline(why)`, `edited`, or the result of
+/// `Patch::replace`.
 struct Outcome {
   bool applied = false;
   std::string reason{};
@@ -23,11 +24,14 @@ struct Outcome {
 /// The node is not what the rule looks for.
 inline const Outcome no_match{};
 
+/// The rule edited the graph directly, leaving every remaining value's contents as they were.
+inline const Outcome edited{.applied = true};
+
 /// The node is what the rule looks for, but rewriting it is not safe. `--explain` shows why.
 inline Outcome decline(std::string reason) { return {.reason = std::move(reason)}; }
 
 /// Where a rule builds its replacement, just before the node that it was given. Unless the rule
-/// returns `replace(...)`, all that it built is taken away again.
+/// returns `replace(...)` or `edited`, all that it did is undone.
 class ONNX_SURGEON_API Patch : public Builder {
  public:
   /// What is certain about any value, those just built included.
