@@ -1,0 +1,45 @@
+#include "onnx_surgeon/check.h"
+
+#include <array>
+
+#include "io/encode.h"
+#include "onnx_surgeon/operators.h"
+#include "schema/libonnx.h"
+#include "store/output_types.h"
+
+namespace onnx_surgeon {
+namespace {
+
+std::string remedy_for(const Model& model, std::string_view complaint) {
+  static constexpr auto remedies = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"topologically sorted", "--pass toposort mends this"},
+      {"Inferred shape and existing shape differ", "--pass infer-shapes corrects declared shapes"},
+      {"Inferred elem type differs", "--pass infer-shapes corrects declared types"},
+      {"Field 'type' of 'value_info' is required", "--pass infer-shapes declares missing types"},
+      {"Field 'shape' of 'type' is required",
+       "--pass infer-shapes declares an output's shape, and --pass set-shapes an input's"},
+      {"is deprecated in domain_version", "--pass set-opset=N replaces deprecated operators"},
+  });
+  for (const auto& [sign, remedy] : remedies) {
+    if (complaint.find(sign) != std::string_view::npos) return std::string(remedy);
+  }
+  for (const Graph* graph : model.graphs()) {
+    for (const Node& node : graph->nodes()) {
+      if (complaint.find(node.op_type()) != std::string_view::npos && find_custom_operator(node)) {
+        return "--pass lower writes " + printable(node.op_type()) + " in standard operators";
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void check(const Model& model) {
+  const auto complaint =
+      detail::checker_complaint(detail::encode_skeleton(model, detail::output_types_of(model)));
+  if (complaint)
+    throw Error(ErrorCode::invalid_model, *complaint).hint(remedy_for(model, *complaint));
+}
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,102 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "io/decode.h"
+#include "io/foreign_formats.h"
+#include "onnx_surgeon/io.h"
+#include "store/paths.h"
+
+namespace onnx_surgeon {
+
+using namespace detail;
+
+namespace {
+
+/// Maps an open file; anything else, such as a pipe, is first copied into one.
+std::shared_ptr<MappedFile> map_input(int descriptor, const std::filesystem::path& path) {
+  struct stat status{};
+  if (::fstat(descriptor, &status) != 0) throw system_error("cannot read");
+  if (S_ISDIR(status.st_mode)) throw Error(ErrorCode::io, "this is a folder, not a file");
+  if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
+    // /dev/null is an empty input, but other devices never end.
+    char first = 0;
+    if (::read(descriptor, &first, 1) != 0)
+      throw Error(ErrorCode::io, "this is a device, not a file");
+  }
+  const bool is_whole_file = S_ISREG(status.st_mode) && ::lseek(descriptor, 0, SEEK_CUR) == 0;
+  if (!is_whole_file) {
+    return std::make_shared<MappedFile>(spool(descriptor), "", MappedFile::Role::scratch);
+  }
+  return std::make_shared<MappedFile>(Descriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), path,
+                                      MappedFile::Role::model);
+}
+
+std::shared_ptr<MappedFile> map_path(const std::filesystem::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw system_error("cannot open it");
+  return map_input(file.get(), std::filesystem::absolute(path));
+}
+
+Source source_in(const std::shared_ptr<MappedFile>& file) {
+  return {file, file->view(), ExternalFiles(file->path().parent_path(), file->path())};
+}
+
+Model decode_or_explain(Source source, const std::string& extension) {
+  const auto* file = dynamic_cast<const MappedFile*>(source.storage.get());
+  try {
+    Model model = decode_model(source);
+    if (file) file->require_unchanged();
+    return model;
+  } catch (const Error&) {
+    if (file) file->require_unchanged();
+    const auto foreign = identify_foreign_file(source.bytes, extension);
+    if (foreign) throw Error(*foreign);
+    throw;
+  }
+}
+
+}  // namespace
+
+bool detail::is_text_path(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension == ".onnxtxt" || extension == ".onnxtext";
+}
+
+Model load(const std::filesystem::path& path) {
+  try {
+    const auto file = map_path(path);
+    if (is_text_path(path) && file->size() > 0) return from_text(file->view());
+    return decode_or_explain(source_in(file), path.extension());
+  } catch (Error& error) {
+    error.at(path.string());
+    throw;
+  }
+}
+
+Model load_descriptor(int descriptor) {
+  return decode_or_explain(source_in(map_input(descriptor, "")), "");
+}
+
+Model from_bytes(std::string bytes, const std::filesystem::path& folder) {
+  return decode_or_explain(source_of(std::move(bytes), folder), "");
+}
+
+Tensor load_tensor(const std::filesystem::path& path) {
+  try {
+    Source source = source_in(map_path(path));
+    std::string_view name;
+    return decode_tensor(source, source.bytes, &name);
+  } catch (const Error& error) {
+    const bool is_content = error.code() == ErrorCode::invalid_model;
+    throw Error(
+        is_content ? ErrorCode::invalid_file : error.code(),
+        is_content ? "this is not a valid TensorProto (" + error.message() + ")" : error.message())
+        .at(path.string());
+  }
+}
+
+}  // namespace onnx_surgeon

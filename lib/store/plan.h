@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+
+#include "io/layout.h"
+#include "io/mapped_file.h"
+#include "onnx_surgeon/io.h"
+
+namespace onnx_surgeon::detail {
+
+/// What saving will write.
+struct SavePlan {
+  Layout model{};
+  /// Empty if no data file is needed.
+  Layout data{};
+  /// The existing files that the new model refers to.
+  std::set<std::filesystem::path> kept{};
+  /// The files that weights will be read from.
+  std::set<const MappedFile*> sources{};
+
+  /// Throws if one of them has changed since it was opened.
+  void require_unchanged_sources() const;
+};
+
+/// Decides where each weight goes. Without a `data_path`, all must fit inside the model.
+SavePlan plan_save(const Model& model, WeightStorage storage,
+                   const std::filesystem::path& data_path);
+
+}  // namespace onnx_surgeon::detail
