@@ -1,0 +1,203 @@
+// Operators whose result has the shape of their input, or of their inputs broadcast together.
+
+#include <algorithm>
+#include <limits>
+
+#include "infer/site.h"
+
+namespace onnx_surgeon::detail {
+namespace {
+
+bool holds_sizes(DataType dtype) { return dtype == DataType::int64 || dtype == DataType::int32; }
+
+void same_as_input(Site& site) {
+  if (site.outputs.size() > 1) return infer_from_schema(site);
+  site.result(site.dtype(0), site.shape(0));
+}
+
+void identity(Site& site) { site.outputs.front() = site.input(0); }
+
+void dropout(Site& site) {
+  site.result(site.dtype(0), site.shape(0));
+  if (site.outputs.size() < 2) return;
+  site.outputs[1].type = {site.node.opset() >= 10 ? DataType::boolean : site.dtype(0),
+                          site.shape(0)};
+}
+
+void predicate(Site& site) { site.result(DataType::boolean, site.shape(0)); }
+
+void cast(Site& site) {
+  const DataType from = site.dtype(0);
+  const DataType to = site.node.is("CastLike")
+                          ? site.dtype(1)
+                          : static_cast<DataType>(site.node.int_attribute("to", 0));
+  site.result(to, site.shape(0));
+  const auto carries = [](DataType dtype) {
+    return holds_sizes(dtype) || dtype == DataType::float32;
+  };
+  auto elements = site.input(0).elements;
+  if (!elements || !carries(from) || !carries(to)) return;
+  // Sizes are taken to fit in 32 bits, but only small numbers are sure to survive a float.
+  const bool is_exact = holds_sizes(from) && holds_sizes(to);
+  const std::int64_t largest = is_exact ? std::numeric_limits<std::int32_t>::max() : 1 << 24;
+  for (Dim& element : *elements) {
+    const bool survives =
+        element.number()
+            ? *element.number() >= -largest && *element.number() <= largest
+            : is_exact && (to == DataType::int64 || site.symbols.is_non_negative(element));
+    if (!survives && from != to) element = {};
+  }
+  site.result_elements(std::move(elements));
+}
+
+void broadcast_inputs(Site& site, DataType dtype) {
+  site.result(dtype);
+  std::optional<Shape> shape = site.shape(0);
+  for (std::size_t i = 1; shape && i < site.node.input_count(); ++i) {
+    if (!site.shape(i)) return;
+    shape = broadcast_shapes(site.symbols, *shape, *site.shape(i));
+  }
+  site.result(dtype, std::move(shape));
+}
+
+/// The elements of each input, repeated to one length, if all are lists or scalars.
+std::optional<std::vector<Elements>> aligned_elements(const Site& site, std::size_t count) {
+  if (site.node.input_count() != count) return std::nullopt;
+  std::vector<Elements> operands;
+  std::size_t length = 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    auto elements = site.input(i).type.rank() <= 1 ? site.elements(i) : std::nullopt;
+    if (!elements || elements->empty() || site.dtype(i) == DataType::float32) return std::nullopt;
+    length = std::max(length, elements->size());
+    operands.push_back(std::move(*elements));
+  }
+  for (Elements& operand : operands) operand.resize(length, Dim(operand.front()));
+  return operands;
+}
+
+Dim decided(bool is_true, bool is_false) {
+  return is_true || is_false ? Dim(is_true ? 1 : 0) : Dim();
+}
+
+Dim combine(Symbols& symbols, const std::string& op, const Dim& a, const Dim& b) {
+  if (op == "Add") return symbols.add(a, b);
+  if (op == "Sub") return symbols.subtract(a, b);
+  if (op == "Mul") return symbols.multiply(a, b);
+  if (op == "Div") return symbols.divide(a, b);
+  const Dim gap = symbols.subtract(a, b);
+  const Dim negated = symbols.multiply(gap, -1);
+  const bool at_least = symbols.is_non_negative(gap);
+  const bool at_most = symbols.is_non_negative(negated);
+  const bool greater = symbols.is_positive(gap);
+  const bool less = symbols.is_positive(negated);
+  if (op == "Equal") return decided(at_least && at_most, greater || less);
+  if (op == "Greater") return decided(greater, at_most);
+  if (op == "Less") return decided(less, at_least);
+  if (op == "GreaterOrEqual") return decided(at_least, less);
+  if (op == "LessOrEqual") return decided(at_most, greater);
+  if ((op == "Max" || op == "Min") && (at_least || at_most))
+    return (op == "Max") == at_least ? a : b;
+  return {};
+}
+
+void combine_elements(Site& site) {
+  if (!holds_sizes(site.dtype(0))) return;
+  const auto operands = aligned_elements(site, 2);
+  if (!operands) return;
+  Elements result;
+  for (std::size_t i = 0; i < operands->front().size(); ++i) {
+    Dim element = combine(site.symbols, site.node.op_type(), (*operands)[0][i], (*operands)[1][i]);
+    const auto number = element.number().value_or(0);
+    const bool overflows = site.dtype(0) == DataType::int32 && !std::in_range<std::int32_t>(number);
+    result.push_back(overflows ? Dim() : std::move(element));
+  }
+  site.result_elements(std::move(result));
+}
+
+void arithmetic(Site& site) {
+  const bool first_is_known = site.dtype(0) != DataType::undefined || site.node.is("Pow");
+  broadcast_inputs(site, site.dtype(first_is_known ? 0 : 1));
+  combine_elements(site);
+}
+
+void comparison(Site& site) {
+  broadcast_inputs(site, DataType::boolean);
+  combine_elements(site);
+}
+
+void negate(Site& site) {
+  same_as_input(site);
+  auto elements = site.dtype(0) == DataType::int64 ? site.elements(0) : std::nullopt;
+  if (!elements) return;
+  for (Dim& element : *elements) element = site.symbols.multiply(element, -1);
+  site.result_elements(std::move(elements));
+}
+
+void where(Site& site) {
+  broadcast_inputs(site, site.dtype(site.dtype(1) != DataType::undefined ? 1 : 2));
+  const auto operands = aligned_elements(site, 3);
+  if (!operands || site.dtype(1) != site.dtype(2)) return;
+  Elements result;
+  for (std::size_t i = 0; i < operands->front().size(); ++i) {
+    const auto condition = (*operands)[0][i].number();
+    result.push_back(condition ? (*operands)[*condition != 0 ? 1 : 2][i] : Dim());
+  }
+  site.result_elements(std::move(result));
+}
+
+}  // namespace
+
+void add_elementwise_transfers(Transfers& table) {
+  for (const char* op : {"Abs",
+                         "BatchNormalization",
+                         "Ceil",
+                         "Clip",
+                         "Cos",
+                         "CumSum",
+                         "Elu",
+                         "Erf",
+                         "Exp",
+                         "Floor",
+                         "Gelu",
+                         "GroupNormalization",
+                         "HardSigmoid",
+                         "HardSwish",
+                         "InstanceNormalization",
+                         "LayerNormalization",
+                         "LeakyRelu",
+                         "Log",
+                         "LogSoftmax",
+                         "MeanVarianceNormalization",
+                         "Not",
+                         "PRelu",
+                         "Reciprocal",
+                         "Relu",
+                         "Round",
+                         "ScatterElements",
+                         "ScatterND",
+                         "Sigmoid",
+                         "Sign",
+                         "Sin",
+                         "Softmax",
+                         "Softplus",
+                         "Sqrt",
+                         "Tanh",
+                         "Trilu"}) {
+    table[op] = same_as_input;
+  }
+  for (const char* op : {"Add", "Div", "Max", "Mean", "Min", "Mod", "Mul", "Pow", "Sub", "Sum"}) {
+    table[op] = arithmetic;
+  }
+  for (const char* op :
+       {"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Or", "Xor"}) {
+    table[op] = comparison;
+  }
+  table["Cast"] = table["CastLike"] = cast;
+  table["IsInf"] = table["IsNaN"] = predicate;
+  table["Dropout"] = dropout;
+  table["Identity"] = identity;
+  table["Neg"] = negate;
+  table["Where"] = where;
+}
+
+}  // namespace onnx_surgeon::detail

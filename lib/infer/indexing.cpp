@@ -1,0 +1,232 @@
+// Operators that pick, join or reduce along axes.
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "infer/site.h"
+
+namespace onnx_surgeon::detail {
+namespace {
+
+void gather(Site& site) {
+  site.result(site.dtype(0));
+  if (!site.shape(0) || !site.shape(1)) return;
+  Shape shape = *site.shape(0);
+  const auto axis =
+      static_cast<std::ptrdiff_t>(axis_within(site.node.int_attribute("axis", 0), shape.size()));
+  shape.insert(shape.erase(shape.begin() + axis), site.shape(1)->begin(), site.shape(1)->end());
+  site.result(site.dtype(0), std::move(shape));
+
+  const auto& source = site.input(0).elements;
+  const auto indices =
+      source && site.shape(0)->size() == 1 ? numbers_in(site.elements(1)) : std::nullopt;
+  if (!indices) return;
+  Elements picked;
+  for (const std::int64_t index : *indices)
+    picked.push_back((*source)[axis_within(index, source->size())]);
+  site.result_elements(std::move(picked));
+}
+
+void concat_elements(Site& site) {
+  Elements joined;
+  bool any_known = false;
+  for (std::size_t i = 0; i < site.node.input_count(); ++i) {
+    const auto elements = site.elements(i);
+    any_known = any_known || elements;
+    const auto length = static_cast<std::size_t>(*site.shape(i)->front().size());
+    const Elements part = elements.value_or(Elements(length));
+    joined.insert(joined.end(), part.begin(), part.end());
+  }
+  if (any_known) site.result_elements(std::move(joined));
+}
+
+void concat(Site& site) {
+  DataType dtype = DataType::undefined;
+  std::optional<Shape> shape;
+  Dim total = 0;
+  std::size_t axis = 0;
+  for (std::size_t i = 0; i < site.node.input_count(); ++i) {
+    if (dtype == DataType::undefined) site.result(dtype = site.dtype(i));
+    const auto& part = site.shape(i);
+    if (!part) {
+      total = {};
+      continue;
+    }
+    if (!shape) {
+      shape = part;
+      axis = axis_within(site.node.int_attribute("axis", 1), part->size());
+    }
+    if (part->size() != shape->size()) throw_misfit("the inputs differ in rank");
+    for (std::size_t at = 0; at < part->size(); ++at) {
+      if (at != axis) (*shape)[at] = common_size((*shape)[at], (*part)[at]);
+    }
+    total = site.symbols.add(total, (*part)[axis]);
+  }
+  if (!shape) return;
+  (*shape)[axis] = total;
+  if (shape->size() == 1 && total.size() && std::cmp_less_equal(*total.size(), most_elements) &&
+      std::ranges::all_of(site.node.inputs(), [&](const Value& input) {
+        const Type& type = site.engine.facts(input).type;
+        return type.sizes() && type.dtype() == dtype;
+      })) {
+    concat_elements(site);
+  }
+  site.result(dtype, std::move(shape));
+}
+
+struct Span {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
+Span slice_span(std::int64_t size, std::int64_t start, std::int64_t end, std::int64_t step) {
+  if (size == 0) return {};
+  const auto from_front = [&](std::int64_t at) { return at < 0 ? at + size : at; };
+  const bool forward = step > 0;
+  start = std::clamp<std::int64_t>(from_front(start), 0, forward ? size : size - 1);
+  end = std::clamp<std::int64_t>(from_front(end), forward ? 0 : -1, forward ? size : size - 1);
+  const std::int64_t distance = forward ? end - start : start - end;
+  if (distance <= 0) return {};
+  return {start, 1 + (forward ? (distance - 1) / step : (1 - distance) / step)};
+}
+
+Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& end,
+                const Dim& step) {
+  if (step.number() == 0) throw_misfit("a step cannot be 0");
+  // Exporters write the largest 32-bit or 64-bit number for "to the end".
+  const bool is_open = end.number() >= std::numeric_limits<std::int32_t>::max();
+  // ONNX Runtime reads that as "to the front" in a backward slice, and ONNX does not.
+  if (is_open && !(step.number() > 0)) return {};
+  if (size.number() && start.number() && end.number() && step.number()) {
+    return slice_span(*size.number(), *start.number(), *end.number(), *step.number()).count;
+  }
+  const Dim last = is_open ? size : end;
+  if (step.number() == 1 && symbols.is_non_negative(start) &&
+      symbols.is_non_negative(symbols.subtract(size, last))) {
+    const Dim count = symbols.subtract(last, start);
+    if (symbols.is_non_negative(count) || (start == 0 && last == size)) return count;
+  }
+  if (step.number() == 1 && start == 0 && last == size && is_open) return size;
+  return symbols.opaque("slice", {size, start, last, step});
+}
+
+void slice(Site& site) {
+  site.result(site.dtype(0));
+  if (!site.shape(0)) return;
+  Shape shape = *site.shape(0);
+  const auto starts = site.list("starts");
+  const auto ends = site.list("ends");
+  auto steps = site.list("steps");
+  auto axes = site.ints("axes");
+  if (!starts || !ends || !steps || !axes) return site.result(site.dtype(0), Shape(shape.size()));
+  if (steps->empty()) steps->assign(starts->size(), 1);
+  if (axes->empty()) {
+    axes->resize(starts->size());
+    std::iota(axes->begin(), axes->end(), 0);
+  }
+  if (ends->size() != starts->size() || steps->size() != starts->size() ||
+      axes->size() != starts->size()) {
+    throw_misfit("starts, ends, axes and steps differ in length");
+  }
+  axis_mask(*axes, shape.size());
+  for (std::size_t i = 0; i < axes->size(); ++i) {
+    Dim& dim = shape[axis_within((*axes)[i], shape.size())];
+    dim = sliced_size(site.symbols, dim, (*starts)[i], (*ends)[i], (*steps)[i]);
+  }
+  const auto& source = site.input(0).elements;
+  if (source && shape.size() == 1 && axes->size() == 1 && shape.front().number()) {
+    if (const auto bounds = numbers_in(Elements{starts->front(), ends->front(), steps->front()})) {
+      const Span span = slice_span(std::ssize(*source), (*bounds)[0], (*bounds)[1], (*bounds)[2]);
+      Elements picked;
+      for (std::int64_t i = 0; i < span.count; ++i) {
+        picked.push_back((*source)[static_cast<std::size_t>(span.first + i * (*bounds)[2])]);
+      }
+      site.result_elements(std::move(picked));
+    }
+  }
+  site.result(site.dtype(0), std::move(shape));
+}
+
+void split(Site& site) {
+  for (Facts& output : site.outputs) output.type = site.dtype(0);
+  if (!site.shape(0)) return;
+  Shape shape = *site.shape(0);
+  const std::size_t axis = axis_within(site.node.int_attribute("axis", 0), shape.size());
+  const Dim whole = shape[axis];
+  const auto count = std::ssize(site.outputs);
+  Elements parts = site.list("split").value_or(Elements(site.outputs.size()));
+  if (parts.empty()) {
+    // From opset 18 on, the last part may be smaller.
+    const bool may_be_uneven = site.node.opset() >= 18;
+    Dim part = site.symbols.divide(whole, count);
+    if (site.symbols.multiply(part, count) != whole && (may_be_uneven || whole.number())) {
+      if (!may_be_uneven) throw_misfit("size " + to_string(whole) + " does not split evenly");
+      part = site.symbols.divide(site.symbols.add(whole, count - 1), count);
+    }
+    parts.assign(site.outputs.size(), part);
+    if (may_be_uneven)
+      parts.back() = site.symbols.subtract(whole, site.symbols.multiply(part, count - 1));
+  }
+  if (parts.size() != site.outputs.size()) throw_misfit("there must be one size for each output");
+  Dim sum = 0;
+  for (const Dim& part : parts) sum = site.symbols.add(sum, part);
+  if (!sum.is_unknown()) common_size(sum, whole);
+
+  const auto& source = site.input(0).elements;
+  const auto lengths = source && shape.size() == 1 ? static_sizes(parts) : std::nullopt;
+  for (std::size_t i = 0, at = 0; i < parts.size(); ++i) {
+    shape[axis] = parts[i];
+    site.outputs[i].type = {site.dtype(0), shape};
+    if (!lengths || sum != whole) continue;
+    const auto first = source->begin() + static_cast<std::ptrdiff_t>(at);
+    site.outputs[i].elements.emplace(first, first + (*lengths)[i]);
+    at += static_cast<std::size_t>((*lengths)[i]);
+  }
+}
+
+void reduce(Site& site) {
+  site.result(site.dtype(0));
+  if (!site.shape(0)) return;
+  const Shape& old = *site.shape(0);
+  const auto axes = site.ints("axes");
+  const bool keeps = site.node.int_attribute("keepdims", 1) != 0;
+  if (!axes)
+    return site.result(site.dtype(0), keeps ? std::optional(Shape(old.size())) : std::nullopt);
+  if (axes->empty() && site.node.int_attribute("noop_with_empty_axes", 0) != 0) {
+    return site.result(site.dtype(0), old);
+  }
+  std::vector<bool> chosen(old.size(), axes->empty());
+  for (const std::int64_t axis : *axes) chosen[axis_within(axis, old.size())] = true;
+  Shape shape;
+  for (std::size_t axis = 0; axis < old.size(); ++axis) {
+    if (!chosen[axis] || keeps) shape.push_back(chosen[axis] ? Dim(1) : old[axis]);
+  }
+  site.result(site.dtype(0), std::move(shape));
+  const auto& source = site.input(0).elements;
+  if (source && old.size() == 1 && site.node.is("ReduceProd") && site.dtype(0) == DataType::int64) {
+    site.result_elements(Elements{site.symbols.product(*source)});
+  }
+}
+
+// For a scalar, ONNX says no rows and ONNX Runtime gives one.
+void non_zero(Site& site) {
+  const auto rank = site.input(0).type.rank();
+  site.result(DataType::int64, Shape{rank > 0 ? Dim(*rank) : Dim(), Dim()});
+}
+
+}  // namespace
+
+void add_indexing_transfers(Transfers& table) {
+  table.insert({{"Concat", concat},
+                {"Gather", gather},
+                {"NonZero", non_zero},
+                {"Slice", slice},
+                {"Split", split}});
+  for (const char* op : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax",
+                         "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"}) {
+    table[op] = reduce;
+  }
+}
+
+}  // namespace onnx_surgeon::detail

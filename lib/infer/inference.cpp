@@ -1,0 +1,83 @@
+#include "onnx_surgeon/inference.h"
+
+#include <algorithm>
+
+#include "infer/site.h"
+
+namespace onnx_surgeon {
+
+using namespace detail;
+
+namespace {
+
+Type without_made_up_symbols(const Type& type) {
+  if (type.kind() == Type::Kind::sequence)
+    return Type::sequence_of(without_made_up_symbols(type.element()));
+  if (type.kind() == Type::Kind::optional)
+    return Type::optional_of(without_made_up_symbols(type.element()));
+  if (!type.shape()) return type;
+  Shape shape = *type.shape();
+  std::ranges::replace_if(shape, Symbols::is_made_up, Dim());
+  return type.with_shape(std::move(shape));
+}
+
+}  // namespace
+
+Type Engine::reconciled_type(const Value& value, bool complete) {
+  const Type& declared = value.type();
+  const Type& inferred = facts(value).type;
+  if (!inferred.is_known() || (!declared.is_known() && !complete)) return declared;
+  if (declared.kind() != inferred.kind()) return without_made_up_symbols(inferred);
+  if (!inferred.is_tensor()) return declared;
+
+  const Type typed =
+      inferred.dtype() == DataType::undefined ? declared : declared.with_dtype(inferred.dtype());
+  if (!inferred.shape() || (!declared.shape() && !complete)) return typed;
+  if (declared.rank() != inferred.rank())
+    return without_made_up_symbols(typed.with_shape(inferred.shape()));
+
+  Shape shape = *declared.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Dim& certain = (*inferred.shape())[axis];
+    Dim& dim = shape[axis];
+    bool corrects = certain.number() && (complete || dim.number());
+    if (!certain.number()) {
+      const bool is_stale = dim.size() && symbols_->follows_inputs(certain);
+      const bool is_gap = !dim.size() && dim.symbol().empty() && !Symbols::is_made_up(certain);
+      corrects = complete ? is_stale || is_gap : is_stale && !value.is_output();
+    }
+    if (corrects) dim = Symbols::is_made_up(certain) ? Dim() : certain;
+  }
+  return typed.with_shape(std::move(shape));
+}
+
+Inference::Inference(const Model& model) : engine_(std::make_shared<Engine>(model)) {}
+Inference::Inference(Engine& borrowed) : engine_(std::shared_ptr<Engine>(), &borrowed) {}
+
+const Type& Inference::type(Value value) const { return engine_->facts(value).type; }
+Type Inference::declarable_type(Value value) const { return engine_->reconciled_type(value, true); }
+std::optional<Tensor> Inference::constant(Value value) const {
+  return engine_->facts(value).constant;
+}
+
+std::optional<std::vector<Dim>> Inference::elements(Value value) const {
+  return elements_of(engine_->facts(value));
+}
+
+bool Inference::is_non_negative(const Dim& dim) const {
+  return engine_->symbols().is_non_negative(dim);
+}
+bool Inference::follows_inputs(const Dim& dim) const {
+  return engine_->symbols().follows_inputs(dim);
+}
+Dim Inference::product(const std::vector<Dim>& dims) const {
+  return engine_->symbols().product(dims);
+}
+
+std::optional<Ints> Inference::ints(const Node& node, std::string_view name) const {
+  return Site(*engine_, node).ints(name);
+}
+
+std::optional<std::string> Inference::fault(const Node& node) const { return engine_->fault(node); }
+
+}  // namespace onnx_surgeon

@@ -1,0 +1,199 @@
+// Matrix products, sliding windows and resizing.
+
+#include <algorithm>
+#include <cmath>
+
+#include "infer/site.h"
+
+namespace onnx_surgeon::detail {
+namespace {
+
+void mat_mul(Site& site) {
+  const DataType dtype = site.dtype(site.dtype(0) != DataType::undefined ? 0 : 1);
+  site.result(dtype);
+  if (!site.shape(0) || !site.shape(1)) return;
+  const Shape& a = *site.shape(0);
+  const Shape& b = *site.shape(1);
+  if (a.empty() || b.empty()) throw_misfit("a scalar has no matrix product");
+  common_size(a.back(), b[b.size() - std::min<std::size_t>(b.size(), 2)]);
+  const auto batch_of = [](const Shape& shape) {
+    return Shape(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(std::ssize(shape), 2));
+  };
+  Shape shape = broadcast_shapes(site.symbols, batch_of(a), batch_of(b));
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  site.result(dtype, std::move(shape));
+}
+
+void gemm(Site& site) {
+  const auto matrix = [&](std::size_t index, const char* flag) {
+    Shape shape = site.shape(index).value_or(Shape(2));
+    if (shape.size() != 2) throw_misfit("shape " + to_string(shape) + " is not a matrix");
+    if (site.node.int_attribute(flag, 0) != 0) std::swap(shape[0], shape[1]);
+    return shape;
+  };
+  const DataType dtype = site.dtype(site.dtype(0) != DataType::undefined ? 0 : 1);
+  site.result(dtype);
+  const Shape a = matrix(0, "transA");
+  const Shape b = matrix(1, "transB");
+  common_size(a[1], b[0]);
+  site.result(dtype, Shape{a[0], b[1]});
+}
+
+/// One axis of a sliding window.
+struct Window {
+  std::int64_t extent;
+  std::int64_t stride;
+  std::int64_t before;
+  std::int64_t after;
+};
+
+Ints window_attribute(const Node& node, const char* name, std::size_t count, std::int64_t least) {
+  Ints values = node.ints_attribute(name).value_or(Ints(count, least));
+  const auto is_sane = [&](std::int64_t value) { return value >= least && value < 1 << 30; };
+  if (values.size() != count || !std::ranges::all_of(values, is_sane)) {
+    throw_misfit(std::string(name) + " " + to_string(values) + " is invalid for this input");
+  }
+  return values;
+}
+
+Dim window_count(Symbols& symbols, const Dim& size, const Window& window, bool rounds_up) {
+  const Dim room = symbols.add(size, window.before + window.after - window.extent);
+  if (window.stride == 1) return symbols.add(room, 1);
+  if (!room.number()) {
+    return symbols.opaque(rounds_up ? "window up" : "window",
+                          {room, window.stride, window.after, window.extent});
+  }
+  if (*room.number() < 0 || *room.number() > std::int64_t{1} << 60) return {};
+  const std::int64_t steps = (*room.number() + (rounds_up ? window.stride - 1 : 0)) / window.stride;
+  // Opsets and runtimes disagree on a last window that starts in the padding.
+  return rounds_up && steps * window.stride >= *size.number() + window.before ? Dim()
+                                                                              : Dim(steps + 1);
+}
+
+Shape slide(Site& site, Shape shape, const Shape& kernel) {
+  const Node& node = site.node;
+  const std::size_t count = shape.size() - 2;
+  const Ints strides = window_attribute(node, "strides", count, 1);
+  const Ints dilations = window_attribute(node, "dilations", count, 1);
+  const std::string mode = node.string_attribute("auto_pad", "NOTSET");
+  const bool is_same = mode.starts_with("SAME");
+  const Ints pads =
+      is_same || mode == "VALID" ? Ints(2 * count) : window_attribute(node, "pads", 2 * count, 0);
+  const bool rounds_up = node.int_attribute("ceil_mode", 0) != 0;
+  if (kernel.size() != count) throw_misfit("the kernel does not fit shape " + to_string(shape));
+  for (std::size_t i = 0; i < count; ++i) {
+    Dim& dim = shape[i + 2];
+    const std::int64_t size = kernel[i].size().value_or(0);
+    // Runtimes disagree on automatic padding with dilation or rounding up.
+    const bool is_disputed =
+        (is_same && dilations[i] > 1) || (rounds_up && (is_same || mode == "VALID"));
+    if (size < 1 || size >= 1 << 30 || is_disputed) {
+      dim = {};
+    } else if (is_same) {
+      dim = site.symbols.divide(site.symbols.add(dim, strides[i] - 1), strides[i]);
+    } else {
+      const Window window{(size - 1) * dilations[i] + 1, strides[i], pads[i], pads[i + count]};
+      dim = window_count(site.symbols, dim, window, rounds_up);
+    }
+  }
+  return shape;
+}
+
+const Shape& image_shape(const Site& site) {
+  const Shape& shape = *site.shape(0);
+  if (shape.size() < 3) throw_misfit("shape " + to_string(shape) + " has no spatial axis");
+  return shape;
+}
+
+void conv(Site& site) {
+  const DataType dtype = site.node.is("ConvInteger") ? DataType::int32 : site.dtype(0);
+  site.result(dtype);
+  if (!site.shape(1)) return;
+  const Shape& weight = *site.shape(1);
+  Shape shape = site.shape(0).value_or(Shape(weight.size()));
+  if (shape.size() != weight.size() || shape.size() < 3) {
+    throw_misfit("weight " + to_string(weight) + " does not fit shape " + to_string(shape));
+  }
+  common_size(shape[1], site.symbols.multiply(weight[1], site.node.int_attribute("group", 1)));
+  shape[1] = weight[0];
+  site.result(dtype, slide(site, std::move(shape), {weight.begin() + 2, weight.end()}));
+}
+
+void pool(Site& site) {
+  site.result(site.dtype(0));
+  if (site.outputs.size() > 1) site.outputs[1].type = DataType::int64;
+  const Ints kernel = site.node.ints_attribute("kernel_shape").value_or(Ints());
+  if (!site.shape(0)) return;
+  const Shape shape = slide(site, image_shape(site), {kernel.begin(), kernel.end()});
+  for (Facts& output : site.outputs) output.type = output.type.with_shape(shape);
+}
+
+void global_pool(Site& site) {
+  site.result(site.dtype(0));
+  if (!site.shape(0)) return;
+  Shape shape = image_shape(site);
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  site.result(site.dtype(0), std::move(shape));
+}
+
+Dim scaled_size(Symbols& symbols, const Dim& size, double scale) {
+  if (!(scale > 0 && scale < 1 << 20)) return {};
+  if (scale == std::floor(scale)) return symbols.multiply(size, static_cast<std::int64_t>(scale));
+  if (!size.number() || size.number() > 1 << 24) return {};
+  // Runtimes round the product in float or in double.
+  const double exact = std::floor(static_cast<double>(*size.number()) * scale);
+  const float rounded = std::floor(static_cast<float>(*size.number()) * static_cast<float>(scale));
+  return exact == rounded ? Dim(static_cast<std::int64_t>(exact)) : Dim();
+}
+
+void resize(Site& site) {
+  const Node& node = site.node;
+  site.result(site.dtype(0));
+  if (!site.shape(0)) return;
+  const Shape& old = *site.shape(0);
+  Shape shape(old.size());
+  site.result(site.dtype(0), shape);
+  if (node.string_attribute("keep_aspect_ratio_policy", "stretch") != "stretch" ||
+      node.string_attribute("coordinate_transformation_mode", "") == "tf_crop_and_resize") {
+    return;
+  }
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < old.size(); ++axis) axes.push_back(axis);
+  if (const auto given = node.ints_attribute("axes")) {
+    shape = old;
+    axes.clear();
+    for (const std::int64_t axis : *given) axes.push_back(axis_within(axis, old.size()));
+  }
+  const auto sizes = site.elements(3);
+  const auto& scales = site.input(node.opset() >= 11 ? 2 : 1).constant;
+  const bool has_scales =
+      scales && scales->size() == axes.size() && scales->dtype() == DataType::float32;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    Dim& dim = shape[axes[i]] = {};
+    if (sizes && sizes->size() == axes.size()) {
+      dim = (*sizes)[i];
+    } else if (has_scales) {
+      dim = scaled_size(site.symbols, old[axes[i]], scales->to_doubles()[i]);
+    }
+  }
+  site.result(site.dtype(0), std::move(shape));
+}
+
+}  // namespace
+
+void add_network_transfers(Transfers& table) {
+  table.insert({{"AveragePool", pool},
+                {"Conv", conv},
+                {"ConvInteger", conv},
+                {"Gemm", gemm},
+                {"GlobalAveragePool", global_pool},
+                {"GlobalMaxPool", global_pool},
+                {"LpPool", pool},
+                {"MatMul", mat_mul},
+                {"MaxPool", pool},
+                {"Resize", resize},
+                {"Upsample", resize}});
+}
+
+}  // namespace onnx_surgeon::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+// A transfer function gives a node's output facts from its input facts. It leaves out whatever it
+// cannot be sure of, and throws `shape_mismatch` if the node cannot run.
+
+#include <string_view>
+
+#include "infer/engine.h"
+
+namespace onnx_surgeon::detail {
+
+/// A node that is being inferred.
+class Site {
+ public:
+  Site(Engine& owner, Node at)
+      : engine(owner), symbols(owner.symbols()), node(at), outputs(at.output_count()) {}
+
+  /// Nothing is known of an omitted input.
+  const Facts& input(std::size_t index) const { return engine.facts(node.input(index)); }
+  DataType dtype(std::size_t index) const { return input(index).type.dtype(); }
+  const std::optional<Shape>& shape(std::size_t index) const { return input(index).type.shape(); }
+  std::optional<Elements> elements(std::size_t index) const { return elements_of(input(index)); }
+
+  /// An integer list from an attribute or an input; empty if omitted. Elements may be unknown.
+  std::optional<Elements> list(std::string_view name) const;
+  /// The same, if every element is a number.
+  std::optional<Ints> ints(std::string_view name) const;
+
+  /// Sets the first output's type.
+  void result(DataType dtype, std::optional<Shape> shape = std::nullopt) {
+    outputs.front().type = {dtype, std::move(shape)};
+  }
+  void result_elements(std::optional<Elements> elements) {
+    outputs.front().elements = std::move(elements);
+  }
+
+  Engine& engine;
+  Symbols& symbols;
+  Node node;
+  std::vector<Facts> outputs;
+};
+
+[[noreturn]] void throw_misfit(const std::string& cause);
+/// Counts a negative axis from the end, and throws if it is out of range.
+std::size_t axis_within(std::int64_t axis, std::size_t rank);
+/// Marks the given axes, and throws if one is repeated.
+std::vector<bool> axis_mask(const Ints& axes, std::size_t rank);
+/// The one size that two must both be.
+Dim common_size(const Dim& a, const Dim& b);
+Shape broadcast_shapes(Symbols& symbols, const Shape& a, const Shape& b);
+std::optional<Ints> numbers_in(const std::optional<Elements>& elements);
+
+using Transfers = std::unordered_map<std::string_view, Transfer>;
+void add_elementwise_transfers(Transfers& table);
+void add_layout_transfers(Transfers& table);
+void add_indexing_transfers(Transfers& table);
+void add_network_transfers(Transfers& table);
+void add_control_flow_transfers(Transfers& table);
+
+/// Our own function for a standard operator, or null. These carry symbols where ONNX's lose them,
+/// and spare common models the start-up of its registry.
+Transfer find_transfer(std::string_view op_type);
+void infer_from_schema(Site& site);
+void infer_call(Site& site, const Function& function);
+
+}  // namespace onnx_surgeon::detail
