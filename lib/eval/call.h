@@ -51,7 +51,7 @@ struct Effort {
   double work_left = 4e9;
   int depth = 0;
   /// Set while a function body or subgraph runs.
-  Interpreter* interpreter = nullptr;
+  const Interpreter* interpreter = nullptr;
 };
 
 /// One node with its inputs. It notes what the kernel reads, so that an attribute or input which
@@ -99,6 +99,10 @@ class Call {
 
   /// Refuses unless such a result fits the budget, and returns its number of elements.
   std::size_t reserve(DataType dtype, const Ints& dims);
+  /// A copy under another budget, for making a tensor that is not a result.
+  Call with_budget(std::size_t max_bytes) const {
+    return {node_, opset_, inputs_, max_bytes, effort_};
+  }
   /// Refuses once the evaluation has cost too much.
   void spend(double work);
 

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "eval/interpreter.h"
 #include "eval/kernels.h"
 
 namespace onnx_surgeon {
@@ -12,8 +13,10 @@ namespace {
 const Kernels& all_kernels() {
   static const Kernels table = [] {
     Kernels kernels;
-    for (const auto add_family : {add_arithmetic, add_casts, add_gathers, add_generators, add_logic,
-                                  add_movement, add_shapes, add_unary}) {
+    for (const auto add_family :
+         {add_arithmetic, add_casts, add_control_flow, add_einsum, add_gathers, add_generators,
+          add_logic, add_matrices, add_movement, add_normalizations, add_ordering, add_pad,
+          add_reductions, add_resize, add_shapes, add_unary, add_windows}) {
       add_family(kernels);
     }
     return kernels;
@@ -37,20 +40,22 @@ Operands fit_to_outputs(Call& call, Operands results) {
   return results;
 }
 
+}  // namespace
+
 Evaluation evaluate_within(const Node& node, const Operands& inputs, std::size_t max_bytes,
                            Effort& effort) {
   if (inputs.size() != node.input_count()) return {.refusal = "the number of inputs is wrong"};
   if (node.has_attribute_references()) return {.refusal = "an attribute has no value yet"};
   const int opset = node.opset();
   const Kernel* kernel = node.is_standard() ? all_kernels().find(node.op_type(), opset) : nullptr;
-  if (!kernel) return {.refusal = "there is no kernel for this operator in this opset"};
+
   Call call(node, opset, inputs, max_bytes, effort);
-  Results results = (*kernel)(call);
+  std::optional<Results> results = kernel ? (*kernel)(call) : fold_through_body(call);
+  if (!results) return {.refusal = "there is no kernel for this operator in this opset"};
   call.require_all_read();
-  return {.outputs = fit_to_outputs(call, std::move(results.tensors))};
+  return {.outputs = fit_to_outputs(call, std::move(results->tensors))};
 }
 
-}  // namespace
 }  // namespace eval
 
 Evaluation evaluate(const Node& node, const std::vector<std::optional<Tensor>>& inputs,

@@ -36,11 +36,20 @@ class Kernels {
 
 void add_arithmetic(Kernels& kernels);
 void add_casts(Kernels& kernels);
+void add_control_flow(Kernels& kernels);
+void add_einsum(Kernels& kernels);
 void add_gathers(Kernels& kernels);
 void add_generators(Kernels& kernels);
 void add_logic(Kernels& kernels);
+void add_matrices(Kernels& kernels);
 void add_movement(Kernels& kernels);
+void add_normalizations(Kernels& kernels);
+void add_ordering(Kernels& kernels);
+void add_pad(Kernels& kernels);
+void add_reductions(Kernels& kernels);
+void add_resize(Kernels& kernels);
 void add_shapes(Kernels& kernels);
 void add_unary(Kernels& kernels);
+void add_windows(Kernels& kernels);
 
 }  // namespace onnx_surgeon::eval

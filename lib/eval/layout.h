@@ -44,6 +44,11 @@ Ints broadcast_dims(const Ints& a, const Ints& b);
 /// The strides that read an array of `dims` as if it had been broadcast to `target`.
 Ints broadcast_strides(const Ints& dims, const Ints& target);
 
+inline std::int64_t offset_of(const Ints& index, const Ints& strides) {
+  std::int64_t offset = 0;
+  for (std::size_t i = 0; i < index.size(); ++i) offset += index[i] * strides[i];
+  return offset;
+}
 /// Steps `index` to the next position in `dims`; after the last, returns false with it all zero.
 bool advance(Ints& index, const Ints& dims);
 

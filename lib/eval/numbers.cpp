@@ -187,6 +187,12 @@ void require_ordered(std::span<const double> values) {
   for (const double value : values) require(!std::isnan(value), "runtimes order NaN differently");
 }
 
+void require_finite(std::span<const double> values) {
+  for (const double value : values) {
+    require(std::isfinite(value), "runtimes treat infinity and NaN differently here");
+  }
+}
+
 double rounded_to(DataType dtype, double value) {
   if (const Minifloat* format = Minifloat::of(dtype)) return format->decode(format->encode(value));
   return dtype == DataType::float32 ? static_cast<float>(value) : value;
@@ -210,6 +216,20 @@ Reals as_doubles(const Tensor& tensor) {
     require(std::abs(value) < exact_integer_limit, "an integer is too large to compute exactly");
   }
   return values;
+}
+
+std::vector<Reals> exact_factors(const std::vector<Tensor>& tensors, double terms) {
+  std::vector<Reals> factors;
+  double bound = terms;
+  for (const Tensor& tensor : tensors) {
+    factors.push_back(as_doubles(tensor));
+    if (is_real(tensor.dtype())) continue;
+    double largest = 1;
+    for (const double value : factors.back()) largest = std::max(largest, std::abs(value));
+    bound *= largest;
+    require(bound < exact_integer_limit, "an integer is too large to compute exactly");
+  }
+  return factors;
 }
 
 Ints order_keys(const Tensor& tensor) {

@@ -41,6 +41,8 @@ void narrow(DataType dtype, std::span<const std::uint64_t> values, std::byte* ce
 void require_fit(DataType dtype, std::span<const std::int64_t> values);
 /// Refuses a NaN, which runtimes order differently.
 void require_ordered(std::span<const double> values);
+/// Refuses infinity too, where a runtime may or may not multiply it by zero.
+void require_finite(std::span<const double> values);
 /// The nearest value of the floating-point type `dtype`.
 double rounded_to(DataType dtype, double value);
 
@@ -50,6 +52,9 @@ Reals reals(const Tensor& tensor);
 Ints wholes(const Tensor& tensor);
 /// The elements of a tensor of either kind, which must all be exact as doubles.
 Reals as_doubles(const Tensor& tensor);
+/// The elements of tensors whose products are summed, `terms` at a time. Integers are refused
+/// unless doubles compute that exactly.
+std::vector<Reals> exact_factors(const std::vector<Tensor>& tensors, double terms);
 /// Integers that compare as the elements do, equality included. NaN is refused.
 Ints order_keys(const Tensor& tensor);
 

@@ -22,9 +22,9 @@ double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::
 double hard_sigmoid(double x, double alpha, double beta) {
   return std::clamp(alpha * ordered(x) + beta, 0.0, 1.0);
 }
-/// Runtimes approximate these functions, and each in its own way at infinity.
+
 double only_finite(double x) {
-  require(std::isfinite(x), "runtimes differ on this function of infinity or NaN");
+  require_finite({&x, 1});
   return x;
 }
 

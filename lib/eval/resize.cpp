@@ -1,0 +1,234 @@
+// Resize and Upsample, one axis at a time. ONNX Runtime works out coordinates in float32 and ONNX's
+// reference in double, from slightly different formulas: only what both agree on folds.
+
+#include <algorithm>
+#include <cmath>
+
+#include "eval/cells.h"
+#include "eval/kernels.h"
+#include "eval/layout.h"
+#include "eval/numbers.h"
+
+namespace onnx_surgeon::eval {
+namespace {
+
+/// Up to here float32 holds every coordinate, and half of one.
+constexpr double max_resized_length = 1 << 22;
+
+struct Stretch {
+  std::size_t axis;
+  std::int64_t from;
+  std::int64_t to;
+  double scale;
+};
+
+std::int64_t agreed_length(double precise, float rough) {
+  require(precise >= 1 && precise <= max_resized_length, "a resized length is out of range");
+  require(precise == rough, "a resized length depends on rounding");
+  return static_cast<std::int64_t>(precise);
+}
+
+void apply_scales(std::vector<Stretch>& stretches, const Reals& scales) {
+  require(scales.size() == stretches.size(), "there is not one scale for each axis");
+  for (std::size_t i = 0; i < scales.size(); ++i) {
+    const double length = scales[i] * static_cast<double>(stretches[i].from);
+    stretches[i].scale = scales[i];
+    stretches[i].to = agreed_length(std::floor(length), std::floor(static_cast<float>(length)));
+  }
+}
+
+void apply_sizes(std::vector<Stretch>& stretches, const Ints& sizes, std::string_view policy) {
+  require(!sizes.empty() && sizes.size() == stretches.size(),
+          "there is not one size for each axis");
+  require(policy == "stretch" || policy == "not_larger" || policy == "not_smaller",
+          "keep_aspect_ratio_policy is unknown");
+  Reals scales(sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    scales[i] = static_cast<double>(sizes[i]) / static_cast<double>(stretches[i].from);
+  }
+  if (policy != "stretch") {
+    const auto [smallest, largest] = std::minmax_element(scales.begin(), scales.end());
+    scales = Reals(sizes.size(), policy == "not_larger" ? *smallest : *largest);
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const auto from = static_cast<float>(stretches[i].from);
+    stretches[i].scale = scales[i];
+    stretches[i].to = agreed_length(std::round(scales[i] * from),
+                                    std::round(static_cast<float>(scales[i]) * from));
+  }
+}
+
+/// The axes that change, those that shrink first so that no step is larger than both ends.
+std::vector<Stretch> stretches_of(Call& call) {
+  const Ints& dims = call.input(0).dims();
+  const auto axes = call.opset() >= 18 ? call.ints("axes") : std::nullopt;
+  std::vector<Stretch> stretches;
+  for (const std::size_t axis : axes_in(axes.value_or(counting(dims.size())), dims.size())) {
+    require(static_cast<double>(dims[axis]) <= max_resized_length, "an axis is too long");
+    stretches.push_back({axis, dims[axis], dims[axis], 1});
+  }
+  const std::string_view policy = call.text("keep_aspect_ratio_policy", "stretch");
+  const auto given = [&](std::size_t i) { return call.has(i) && call.input(i).size() > 0; };
+  if (call.opset() < 9) {
+    const auto scales = call.floats("scales").value_or(std::vector<float>());
+    apply_scales(stretches, {scales.begin(), scales.end()});
+  } else if (call.opset() >= 11 && given(3)) {
+    require(!given(2), "it has both scales and sizes");
+    apply_sizes(stretches, call.list(3), policy);
+  } else {
+    require(policy == "stretch", "keep_aspect_ratio_policy needs sizes");
+    apply_scales(stretches, reals(call.input(call.opset() < 11 ? 1 : 2)));
+  }
+  std::vector<Stretch> changed;
+  for (const bool shrinks : {true, false}) {
+    for (const Stretch& each : stretches) {
+      require(each.to != each.from || each.scale == 1,
+              "runtimes differ where a scale keeps a length");
+      if (each.to != each.from && (each.to < each.from) == shrinks) changed.push_back(each);
+    }
+  }
+  return changed;
+}
+
+/// Where in the input the output's element `index` lies.
+template <class T>
+T source_coordinate(std::string_view transform, const Stretch& stretch, std::int64_t index) {
+  const auto x = static_cast<T>(index);
+  const auto scale = static_cast<T>(stretch.scale);
+  const auto from = static_cast<T>(stretch.from);
+  const auto to = static_cast<T>(stretch.to);
+  const T half = 0.5;
+  const bool fractional = std::abs(stretch.scale * static_cast<double>(stretch.from) -
+                                   static_cast<double>(stretch.to)) > 1e-5;
+  if (transform == "asymmetric") return x / scale;
+  if (transform == "align_corners") {
+    require(!fractional, "runtimes differ on align_corners with a fractional length");
+    return stretch.to == 1 ? 0 : x * (from - 1) / (to - 1);
+  }
+  if (transform == "half_pixel_symmetric") {
+    return from / 2 * (1 - to / (scale * from)) + (x + half) / scale - half;
+  }
+  require(transform == "half_pixel" || stretch.to > 1, "runtimes differ on resizing to one pixel");
+  return (x + half) / scale - half;
+}
+
+std::int64_t nearest_index(std::string_view rounding, double x, std::int64_t size) {
+  double index = std::ceil(x - 0.5);
+  if (rounding == "floor") index = std::floor(x);
+  if (rounding == "ceil") index = std::ceil(x);
+  if (rounding == "round_prefer_ceil") index = std::floor(x + 0.5);
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(index), 0, size - 1);
+}
+
+Tensor resize_nearest(Call& call, const Tensor& data, const Stretch& stretch,
+                      std::string_view transform, std::string_view rounding) {
+  require(call.opset() >= 11 || stretch.scale >= 1, "shrinking is unspecified before opset 11");
+  Ints sources = counting(stretch.to);
+  for (std::int64_t& index : sources) {
+    const double precise = source_coordinate<double>(transform, stretch, index);
+    const double rough = source_coordinate<float>(transform, stretch, index);
+    index = nearest_index(rounding, rough, stretch.from);
+    // Within a rounding error of a tie, but not on it, a runtime may take either side.
+    const double margin = 2 * rough == std::round(2 * rough) ? 0 : 1e-5;
+    for (const double x : {precise, rough - margin, rough + margin}) {
+      require(nearest_index(rounding, x, stretch.from) == index, "a pixel depends on rounding");
+    }
+  }
+  return take_slices(call, data, stretch.axis, std::move(sources));
+}
+
+struct Filter {
+  bool cubic;
+  double coefficient;
+  bool antialias;
+  bool excludes_outside;
+
+  double weight(double distance) const {
+    const double x = std::abs(distance);
+    if (!cubic) return std::max(1 - x, 0.0);
+    if (x <= 1) return ((coefficient + 2) * x - (coefficient + 3)) * x * x + 1;
+    return x < 2 ? coefficient * (((x - 5) * x + 8) * x - 4) : 0;
+  }
+};
+
+Reals interpolated(Call& call, const Reals& values, const Lines& lines, const Stretch& stretch,
+                   std::string_view transform, const Filter& filter) {
+  const double sharpness = filter.antialias ? std::min(stretch.scale, 1.0) : 1;
+  const double radius = (filter.cubic ? 2 : 1) / sharpness;
+  const Lines target({lines.outer, stretch.to, lines.inner}, 1);
+  call.spend(8 * (radius + 1) * static_cast<double>(lines.count() * stretch.to));
+  Reals result(lines.count() * stretch.to);
+  for (std::int64_t index = 0; index < stretch.to; ++index) {
+    const double x = source_coordinate<double>(transform, stretch, index);
+    const auto last = static_cast<std::int64_t>(std::floor(x + radius));
+    double total = 0;
+    for (auto at = static_cast<std::int64_t>(std::ceil(x - radius)); at <= last; ++at) {
+      const std::int64_t source = std::clamp<std::int64_t>(at, 0, stretch.from - 1);
+      if (source != at && filter.excludes_outside) continue;
+      const double weight = filter.weight((static_cast<double>(at) - x) * sharpness);
+      total += weight;
+      for (std::int64_t line = 0; line < lines.count(); ++line) {
+        result[target.at(line, index)] += weight * values[lines.at(line, source)];
+      }
+    }
+    for (std::int64_t line = 0; line < lines.count(); ++line)
+      result[target.at(line, index)] /= total;
+  }
+  return result;
+}
+
+Results fold_resize(Call& call) {
+  Tensor data = call.input(0);
+  require(data.size() > 0, "the input is empty");
+  const bool legacy = call.opset() < 11;
+  const std::string_view mode = call.text("mode", "nearest");
+  const std::string_view transform =
+      legacy ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
+  const std::string_view rounding =
+      legacy ? "floor" : call.text("nearest_mode", "round_prefer_floor");
+  const Filter filter{.cubic = mode == "cubic",
+                      .coefficient = call.real("cubic_coeff_a", -0.75F),
+                      .antialias = call.opset() >= 18 && call.flag("antialias"),
+                      .excludes_outside = call.flag("exclude_outside")};
+  call.ignore("extrapolation_value");  // Like the region input, it is for tf_crop_and_resize.
+  require(mode == "nearest" || mode == "linear" || (filter.cubic && !legacy),
+          "the mode is unknown");
+  require(transform == "half_pixel" || transform == "pytorch_half_pixel" ||
+              transform == "asymmetric" || transform == "align_corners" ||
+              transform == "half_pixel_symmetric",
+          "its coordinate_transformation_mode is not supported");
+  require(rounding == "floor" || rounding == "ceil" || rounding == "round_prefer_floor" ||
+              rounding == "round_prefer_ceil",
+          "nearest_mode is unknown");
+  const std::vector<Stretch> stretches = stretches_of(call);
+  Ints dims = data.dims();
+  for (const Stretch& stretch : stretches) dims[stretch.axis] = stretch.to;
+  call.reserve(data.dtype(), dims);
+
+  if (mode == "nearest") {
+    Call scratch = call.with_budget(std::max(call.max_bytes(), footprint(data)));
+    for (const Stretch& stretch : stretches) {
+      data = resize_nearest(scratch, data, stretch, transform, rounding);
+    }
+    return data;
+  }
+  require(!filter.antialias || transform.find("half_pixel") != std::string_view::npos,
+          "runtimes differ on antialias without half-pixel coordinates");
+  Reals values = reals(data);
+  require_finite(values);
+  dims = data.dims();
+  for (const Stretch& stretch : stretches) {
+    values = interpolated(call, values, Lines(dims, stretch.axis), stretch, transform, filter);
+    dims[stretch.axis] = stretch.to;
+  }
+  return from_reals(call, data.dtype(), std::move(dims), values);
+}
+
+}  // namespace
+
+void add_resize(Kernels& kernels) {
+  kernels.add("Resize", {10}, fold_resize);
+  kernels.add("Upsample", {7, 9}, fold_resize);
+}
+
+}  // namespace onnx_surgeon::eval
