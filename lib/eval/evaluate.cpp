@@ -14,9 +14,10 @@ const Kernels& all_kernels() {
   static const Kernels table = [] {
     Kernels kernels;
     for (const auto add_family :
-         {add_arithmetic, add_casts, add_control_flow, add_einsum, add_gathers, add_generators,
-          add_logic, add_matrices, add_movement, add_normalizations, add_ordering, add_pad,
-          add_reductions, add_resize, add_shapes, add_unary, add_windows}) {
+         {add_arithmetic, add_casts,          add_control_flow, add_einsum, add_fourier,
+          add_gathers,    add_generators,     add_grid_sample,  add_logic,  add_matrices,
+          add_movement,   add_normalizations, add_ordering,     add_pad,    add_reductions,
+          add_resize,     add_shapes,         add_strings,      add_unary,  add_windows}) {
       add_family(kernels);
     }
     return kernels;

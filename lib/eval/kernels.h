@@ -38,8 +38,10 @@ void add_arithmetic(Kernels& kernels);
 void add_casts(Kernels& kernels);
 void add_control_flow(Kernels& kernels);
 void add_einsum(Kernels& kernels);
+void add_fourier(Kernels& kernels);
 void add_gathers(Kernels& kernels);
 void add_generators(Kernels& kernels);
+void add_grid_sample(Kernels& kernels);
 void add_logic(Kernels& kernels);
 void add_matrices(Kernels& kernels);
 void add_movement(Kernels& kernels);
@@ -49,6 +51,7 @@ void add_pad(Kernels& kernels);
 void add_reductions(Kernels& kernels);
 void add_resize(Kernels& kernels);
 void add_shapes(Kernels& kernels);
+void add_strings(Kernels& kernels);
 void add_unary(Kernels& kernels);
 void add_windows(Kernels& kernels);
 

@@ -7,6 +7,7 @@
 #include "eval/cells.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
+#include "eval/text.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -28,25 +29,10 @@ Kernel boolean_kernel(Binary operation) {
   };
 }
 
-Tensor equal_strings(Call& call, const Tensor& a, const Tensor& b) {
-  Canvas result(call, DataType::boolean, broadcast_dims(a.dims(), b.dims()));
-  const Ints a_strides = broadcast_strides(a.dims(), result.dims());
-  const Ints b_strides = broadcast_strides(b.dims(), result.dims());
-  for (Walk walk(result.dims(), {&a_strides, &b_strides}); walk; walk.next()) {
-    for (std::int64_t i = 0; i < walk.run(); ++i) {
-      const std::string& left = a.strings()[walk.offset(0) + i * walk.step(0)];
-      const std::string& right = b.strings()[walk.offset(1) + i * walk.step(1)];
-      call.spend(static_cast<double>(left.size()));
-      *result.take(1) = static_cast<std::byte>(left == right);
-    }
-  }
-  return result.finish();
-}
-
 Results fold_equal(Call& call) {
   const Tensor& a = call.input(0);
   const Tensor& b = call.input_like_first(1);
-  if (a.dtype() == DataType::string) return equal_strings(call, a, b);
+  if (a.dtype() == DataType::string) return equal_strings(call);
   return combine(call, a, b, binary_of(std::equal_to<>()), DataType::boolean);
 }
 

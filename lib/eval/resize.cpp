@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "eval/cells.h"
+#include "eval/filter.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
@@ -137,23 +138,16 @@ Tensor resize_nearest(Call& call, const Tensor& data, const Stretch& stretch,
   return take_slices(call, data, stretch.axis, std::move(sources));
 }
 
-struct Filter {
-  bool cubic;
-  double coefficient;
+struct Interpolation {
+  Filter filter;
   bool antialias;
   bool excludes_outside;
-
-  double weight(double distance) const {
-    const double x = std::abs(distance);
-    if (!cubic) return std::max(1 - x, 0.0);
-    if (x <= 1) return ((coefficient + 2) * x - (coefficient + 3)) * x * x + 1;
-    return x < 2 ? coefficient * (((x - 5) * x + 8) * x - 4) : 0;
-  }
 };
 
 Reals interpolated(Call& call, const Reals& values, const Lines& lines, const Stretch& stretch,
-                   std::string_view transform, const Filter& filter) {
-  const double sharpness = filter.antialias ? std::min(stretch.scale, 1.0) : 1;
+                   std::string_view transform, const Interpolation& how) {
+  const Filter& filter = how.filter;
+  const double sharpness = how.antialias ? std::min(stretch.scale, 1.0) : 1;
   const double radius = (filter.cubic ? 2 : 1) / sharpness;
   const Lines target({lines.outer, stretch.to, lines.inner}, 1);
   call.spend(8 * (radius + 1) * static_cast<double>(lines.count() * stretch.to));
@@ -164,7 +158,7 @@ Reals interpolated(Call& call, const Reals& values, const Lines& lines, const St
     double total = 0;
     for (auto at = static_cast<std::int64_t>(std::ceil(x - radius)); at <= last; ++at) {
       const std::int64_t source = std::clamp<std::int64_t>(at, 0, stretch.from - 1);
-      if (source != at && filter.excludes_outside) continue;
+      if (source != at && how.excludes_outside) continue;
       const double weight = filter.weight((static_cast<double>(at) - x) * sharpness);
       total += weight;
       for (std::int64_t line = 0; line < lines.count(); ++line) {
@@ -186,12 +180,11 @@ Results fold_resize(Call& call) {
       legacy ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
   const std::string_view rounding =
       legacy ? "floor" : call.text("nearest_mode", "round_prefer_floor");
-  const Filter filter{.cubic = mode == "cubic",
-                      .coefficient = call.real("cubic_coeff_a", -0.75F),
-                      .antialias = call.opset() >= 18 && call.flag("antialias"),
-                      .excludes_outside = call.flag("exclude_outside")};
+  const Interpolation how{.filter = {mode == "cubic", call.real("cubic_coeff_a", -0.75F)},
+                          .antialias = call.opset() >= 18 && call.flag("antialias"),
+                          .excludes_outside = call.flag("exclude_outside")};
   call.ignore("extrapolation_value");  // Like the region input, it is for tf_crop_and_resize.
-  require(mode == "nearest" || mode == "linear" || (filter.cubic && !legacy),
+  require(mode == "nearest" || mode == "linear" || (mode == "cubic" && !legacy),
           "the mode is unknown");
   require(transform == "half_pixel" || transform == "pytorch_half_pixel" ||
               transform == "asymmetric" || transform == "align_corners" ||
@@ -212,13 +205,13 @@ Results fold_resize(Call& call) {
     }
     return data;
   }
-  require(!filter.antialias || transform.find("half_pixel") != std::string_view::npos,
+  require(!how.antialias || transform.find("half_pixel") != std::string_view::npos,
           "runtimes differ on antialias without half-pixel coordinates");
   Reals values = reals(data);
   require_finite(values);
   dims = data.dims();
   for (const Stretch& stretch : stretches) {
-    values = interpolated(call, values, Lines(dims, stretch.axis), stretch, transform, filter);
+    values = interpolated(call, values, Lines(dims, stretch.axis), stretch, transform, how);
     dims[stretch.axis] = stretch.to;
   }
   return from_reals(call, data.dtype(), std::move(dims), values);
