@@ -13,19 +13,25 @@ std::uint64_t element_bit(std::int32_t element_type) {
   return element_type > 0 && element_type < 64 ? std::uint64_t{1} << element_type : 0;
 }
 
+/// Reads a type as schemas spell it: "tensor(float)", "seq(tensor(int64))", "optional(...)".
+void allow_type(const std::string& spelling, FormalParameter& parameter) {
+  const std::size_t start = spelling.rfind('(') + 1;
+  std::string element = spelling.substr(start, spelling.find(')') - start);
+  for (char& c : element) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  auto number = onnx::TensorProto::UNDEFINED;
+  if (!onnx::TensorProto::DataType_Parse(element, &number)) return;
+  if (spelling.starts_with("tensor(")) parameter.tensors |= element_bit(number);
+  if (spelling.starts_with("seq(tensor(")) parameter.sequences |= element_bit(number);
+  if (spelling.starts_with("optional(")) parameter.optionals = true;
+}
+
 FormalParameters formal_parameters(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
   FormalParameters result;
   for (const auto& formal : formals) {
     FormalParameter parameter{.name = formal.GetName(),
                               .type_variable = formal.GetIsHomogeneous() ? formal.GetTypeStr() : "",
                               .required = formal.GetOption() == onnx::OpSchema::Single};
-    for (const onnx::DataType allowed : formal.GetTypes()) {
-      const onnx::TypeProto& type = onnx::Utils::DataTypeUtils::ToTypeProto(allowed);
-      parameter.tensors |= element_bit(type.tensor_type().elem_type());
-      parameter.sequences |=
-          element_bit(type.sequence_type().elem_type().tensor_type().elem_type());
-      parameter.optionals = parameter.optionals || type.has_optional_type();
-    }
+    for (const onnx::DataType allowed : formal.GetTypes()) allow_type(*allowed, parameter);
     result.list.push_back(std::move(parameter));
     result.variadic = formal.GetOption() == onnx::OpSchema::Variadic;
   }
