@@ -3,6 +3,9 @@
 #include <onnx/defs/schema.h>
 #include <onnx/shape_inference/implementation.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "io/decode.h"
 #include "io/encode.h"
 #include "onnx_surgeon/operators.h"
@@ -43,6 +46,25 @@ std::vector<onnx::TypeProto> type_protos(const std::vector<Type>& types) {
   for (const Type& type : types)
     protos.push_back(parsed<onnx::TypeProto>(detail::encode_type(type)));
   return protos;
+}
+
+/// A body made for one node lists every optional output, but defines only those that the node has.
+void define_omitted_outputs(const Node& node, onnx::FunctionProto& body) {
+  while (std::cmp_greater(body.output_size(), node.output_count()))
+    body.mutable_output()->RemoveLast();
+  for (int i = 0; i < body.output_size(); ++i) {
+    const auto defines_it = [&](const onnx::NodeProto& each) {
+      return std::ranges::count(each.output(), body.output(i)) > 0;
+    };
+    if (node.output(i) || std::ranges::any_of(body.node(), defines_it)) continue;
+    onnx::NodeProto& placeholder = *body.add_node();
+    placeholder.set_op_type("Constant");
+    placeholder.add_output(body.output(i));
+    onnx::AttributeProto& value = *placeholder.add_attribute();
+    value.set_name("value_int");
+    value.set_type(onnx::AttributeProto::INT);
+    value.set_i(0);
+  }
 }
 
 }  // namespace
@@ -104,6 +126,7 @@ std::optional<std::string> detail::function_body(const Node& node,
   } catch (const std::exception&) {
     return std::nullopt;
   }
+  define_omitted_outputs(node, body);
   for (const auto& [name, attribute] : schema->attributes()) {
     if (attribute.default_value.type() != onnx::AttributeProto::UNDEFINED) {
       *body.add_attribute_proto() = attribute.default_value;
