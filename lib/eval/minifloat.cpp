@@ -71,7 +71,9 @@ std::uint32_t Minifloat::encode(double value) const {
   const bool unsigned_zero = specials == Specials::nan_is_negative_zero;
   if (std::isnan(value)) {
     require(specials != Specials::none, "the result's type has no NaN");
-    return unsigned_zero ? sign_bit : sign | (sign_bit - 1);
+    if (unsigned_zero) return sign_bit;
+    const std::uint32_t quiet = specials == Specials::ieee ? 1U << (mantissa_bits - 1) : 0;
+    return sign | (largest_code + 1) | quiet;
   }
   const double size = std::min(std::abs(value), power_of_two(bias + 3));
   const auto field = static_cast<int>(std::bit_cast<std::uint64_t>(size) >> double_mantissa_bits);

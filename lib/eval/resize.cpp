@@ -129,8 +129,10 @@ Tensor resize_nearest(Call& call, const Tensor& data, const Stretch& stretch,
     const double precise = source_coordinate<double>(transform, stretch, index);
     const double rough = source_coordinate<float>(transform, stretch, index);
     index = nearest_index(rounding, rough, stretch.from);
-    // Within a rounding error of a tie, but not on it, a runtime may take either side.
-    const double margin = 2 * rough == std::round(2 * rough) ? 0 : 1e-5;
+    // Within a rounding error of a tie a runtime may take either side, unless it lands exactly on
+    // it. Runtimes compute the symmetric offset in mixed precision, so there none is sure to.
+    const bool exact = 2 * rough == std::round(2 * rough) && transform != "half_pixel_symmetric";
+    const double margin = exact ? 0 : 1e-5;
     for (const double x : {precise, rough - margin, rough + margin}) {
       require(nearest_index(rounding, x, stretch.from) == index, "a pixel depends on rounding");
     }

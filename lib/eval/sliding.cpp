@@ -97,7 +97,7 @@ Sliding Sliding::transposed(Call& call, const Ints& kernel) {
   const Ints shape = geometry_attribute(call, "output_shape", kernel.size(), 1);
   for (std::size_t i = 0; i < kernel.size(); ++i) {
     const std::int64_t stride = sliding.strides[i];
-    require(extra[i] < std::max(stride, sliding.dilations[i]), "output_padding is too large");
+    require(extra[i] < stride, "runtimes differ on output_padding as large as the stride");
     const std::int64_t full = (sliding.positions[i] - 1) * stride + extra[i] + reach_of(sliding, i);
     if (!has_shape && !pads_to_same(mode)) {
       sliding.image[i] = full - sliding.pads[i] - sliding.pads[kernel.size() + i];
@@ -109,7 +109,7 @@ Sliding Sliding::transposed(Call& call, const Ints& kernel) {
     require(call.opset() >= 11 || total % 2 == 0, "odd padding was split the other way then");
     require(has_shape || extra[i] == 0, "runtimes differ on auto_pad with output_padding");
     // One pixel more than the windows reach is added at the end.
-    share_padding(sliding, i, has_shape && total == -1 ? 0 : total, mode);
+    share_padding(sliding, i, has_shape && total == -1 && extra[i] + 1 < stride ? 0 : total, mode);
   }
   return sliding;
 }

@@ -131,6 +131,11 @@ Results fold_max_pool(Call& call) {
 Results fold_average_pool(Call& call) {
   Pool pool(call, 10, 19);
   const bool counts_padding = call.opset() >= 7 && call.flag("count_include_pad");
+  const Ints& pads = pool.sliding.pads;
+  // From opset 19 on, ONNX Runtime takes one axis's padding for another's when it counts.
+  require(!counts_padding || call.opset() < 19 || pads.size() == 2 ||
+              pads == Ints(pads.size(), pads.front()),
+          "runtimes count uneven padding differently");
   Reals counts(pool.y.size());
   pool.for_each([&](std::int64_t output, std::int64_t source) {
     require(source != Sliding::beyond || !counts_padding || call.opset() >= 19,
