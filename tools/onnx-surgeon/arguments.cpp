@@ -56,7 +56,7 @@ void add_photo_flags(CLI::App& app, PhotoFlags& flags) {
   };
   add_channels("--mean", flags.mean, "What a float input subtracts from a photo's pixels [0]");
   add_channels("--std", flags.deviation, "What it then divides them by [255]");
-  add_text(app, "--channels", flags.channels, "", "A photo's order, if not the model's own")
+  add_text(app, "--channels", flags.channels, "rgb|bgr", "A photo's order, if not the model's own")
       ->check(CLI::IsMember({"rgb", "bgr"}));
 }
 
@@ -146,7 +146,8 @@ void declare_passes(Parser& parser) {
 }
 
 void declare_completion(Parser& parser) {
-  add_text(parser.app, "SHELL", parser.command.emplace<CompletionCommand>().shell, "", "The shell")
+  add_text(parser.app, "SHELL", parser.command.emplace<CompletionCommand>().shell, "",
+           "bash, zsh or fish")
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
 }
@@ -175,7 +176,7 @@ std::unique_ptr<Parser> make_parser(const Subcommand& subcommand) {
   app.add_option("--threads", parser->threads, "Threads for work on weights; 0 is one a core")
       ->capture_default_str();
   app.add_flag("-q,--quiet", parser->quiet, "Report only warnings and errors");
-  add_text(app, "--color", parser->color, "", "When to use colour; auto respects NO_COLOR")
+  add_text(app, "--color", parser->color, "WHEN", "always, never, or auto, which respects NO_COLOR")
       ->check(CLI::IsMember({"auto", "always", "never"}));
   app.set_version_flag("--version", "onnx-surgeon " + std::string(version()), "Print the release");
   return parser;
@@ -201,8 +202,16 @@ std::vector<PassInfo> all_commands() {
   return commands;
 }
 
-std::string help_for(const Parser& parser, const std::vector<Step>& steps) {
+std::string help_for(Parser& parser, const std::vector<Step>& steps) {
   if (!steps.empty()) return pass_help(steps.back().pass);
+  // CLI11 would also list what each flag needs and excludes, which buries the names.
+  for (CLI::Option* option : parser.app.get_options()) {
+    const std::string type = option->get_type_name();
+    const std::string fallback = option->get_default_str();
+    option->option_text(type.substr(0, type.find(':')) +
+                        (fallback.empty() ? " " : " [" + fallback + "]"));
+  }
+  parser.app.get_formatter()->column_width(help_column);
   std::string text = parser.app.help();
   if (!std::holds_alternative<EditCommand>(parser.command)) return text;
   text += "\nSUBCOMMANDS:\n";

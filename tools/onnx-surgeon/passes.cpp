@@ -11,7 +11,6 @@ namespace onnx_surgeon::cli {
 namespace {
 
 constexpr std::size_t help_width = 100;
-constexpr std::size_t help_column = 30;
 
 // `text` as lines that start at column `indent`; the caller indents the first.
 std::string wrapped(std::string_view text, std::size_t indent) {

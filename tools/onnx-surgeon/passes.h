@@ -2,10 +2,14 @@
 
 // Help on passes, made from their declarations. No text here ends in a newline.
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 namespace onnx_surgeon::cli {
+
+/// Where explanations start.
+inline constexpr std::size_t help_column = 34;
 
 /// The first sentence of a help text.
 std::string_view summary_of(std::string_view help);
