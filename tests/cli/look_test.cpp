@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "shell.h"
+
+namespace onnx_surgeon::test {
+
+TEST_CASE("inspect sums a model up") {
+  const Shell shell;
+  shell.expect(0, "onnx-surgeon inspect in.onnx",
+               {"ai.onnx 17", "x      float32[N,2]", "5 nodes", "Softmax  1", "8 B, 1 tensor"});
+  shell.expect(
+      0, "onnx-surgeon inspect --json < in.onnx | tr -d ' \n'",
+      {R"({"dtype":"float32","name":"x","shape":["N",2],)", R"("Softmax":1)", R"("node_count":5)"});
+}
+
+TEST_CASE("inspect chooses nodes by operator, name and neighbourhood") {
+  const Shell shell;
+  const auto chosen = [&](const std::string& filters) {
+    return shell.expect(0, "onnx-surgeon inspect in.onnx " + filters + " | sed 's/.*# //' | xargs")
+        .out;
+  };
+  CHECK(chosen("--nodes") == "first second third fourth dead\n");
+  CHECK(chosen("--op relu --op 'S*'") == "second third dead\n");
+  CHECK(chosen("--name 'f*' --op Neg") == "fourth\n");
+  CHECK(chosen("--name b") == "second third\n");
+  CHECK(chosen("--around b --depth 1") == "second third\n");
+  CHECK(chosen("--around first") == "first second third\n");
+  shell.expect(0, "onnx-surgeon inspect in.onnx --op Softmax",
+               {"c: float32[N,2] = Softmax(b, axis=1)"});
+  shell.expect(0, "onnx-surgeon inspect in.onnx --op Softmax --json", {R"("axis": 1)"});
+  const std::string dot =
+      shell.expect(0, "onnx-surgeon inspect in.onnx --name b --dot", {"digraph"}).out;
+  CHECK(std::ranges::count(dot, '>') == 3);
+  shell.expect(1, "onnx-surgeon inspect in.onnx --around secnod", {"'second'"});
+  shell.expect(1, "onnx-surgeon inspect in.onnx --op Softmx", {"'Softmax'"});
+}
+
+TEST_CASE("names from a model stay text") {
+  const Shell shell;
+  const Model model = load(shell / "in.onnx");
+  model.graph().input("x").rename("\"&lt;\\\n\x1b[2J\xff");
+  save(model, shell / "odd.onnx");
+  for (const std::string command :
+       {"inspect", "inspect --nodes", "inspect --json", "inspect --dot"}) {
+    const std::string out = shell.expect(0, "onnx-surgeon " + command + " odd.onnx").out;
+    CHECK(out.find_first_of("\x1b\xff") == std::string::npos);
+  }
+  shell.expect(0, "onnx-surgeon inspect --json odd.onnx", {R"("\"&lt;\\\n\u001b[2J\ufffd")"});
+  shell.expect(0, "onnx-surgeon inspect --dot odd.onnx", {R"(label="\"&amp;lt;\\)"});
+  CHECK(shell.expect(1, "onnx-surgeon diff in.onnx odd.onnx").out.find('\x1b') ==
+        std::string::npos);
+}
+
+TEST_CASE("check passes a valid model, and names the cure for an unsorted one") {
+  const Shell shell;
+  shell.expect(0, "onnx-surgeon check in.onnx", {"valid"});
+  shell.add_model("bad.onnx", "g (float[1] x) => (float[1] y) { y = Neg(a)  a = Abs(x) }");
+  shell.expect(1, "onnx-surgeon check bad.onnx", {"bad.onnx", "toposort"});
+}
+
+TEST_CASE("diff lists what changed, and exits as diff does") {
+  const Shell shell;
+  CHECK(shell.expect(0, "onnx-surgeon diff in.onnx in.onnx").out.empty());
+  shell.expect(2, "onnx-surgeon diff in.onnx absent.onnx", {"absent.onnx"});
+  shell.add_model("new.onnx", R"(
+    g (float[1,2] x) => (float[N,2] y) <float[2] w = {1, 2.5}> {
+      [first] a = Mul(x, w)
+      [second] b = Abs(a)
+      [third] c = Softmax<axis = 0>(b)
+      [fourth] y = Neg(c)
+      e = Cos(x)
+    })");
+  CHECK(shell.expect(1, "onnx-surgeon diff in.onnx new.onnx").out ==
+        "~ input 'x': float32[N,2] -> float32[1,2]\n"
+        "- input 'spare': float32[1]\n"
+        "~ weight 'w': 1 of 2 elements changed, by at most 0.5\n"
+        "~ node 'b': Relu(a) -> Abs(a)\n"
+        "~ node 'c': attribute 'axis': 1 -> 0\n"
+        "- node 'd': Sin(x)\n"
+        "+ node 'e': Cos(x)\n");
+  shell.expect(1,
+               "onnx-surgeon verify in.onnx new.onnx --shape x=1x2 --seed 3 --atol 0.01 --rtol 0",
+               {"DIFFERS  y", "the first value that differs is 'a'"});
+  shell.expect(0, "onnx-surgeon verify in.onnx in.onnx", {"y: identical"});
+}
+
+TEST_CASE("diff looks inside subgraphs") {
+  const Shell shell;
+  const auto branching = [](const std::string& op_type) {
+    return "g (bool c, float[1] x) => (float[1] y) { y = If(c) <"
+           "then_branch = t () => (float[1] p) { p = " +
+           op_type +
+           "(x) }, "
+           "else_branch = e () => (float[1] q) { q = Neg(x) }> }";
+  };
+  shell.add_model("a.onnx", branching("Abs"));
+  shell.add_model("b.onnx", branching("Exp"));
+  shell.expect(0, "onnx-surgeon diff a.onnx a.onnx");
+  shell.expect(1, "onnx-surgeon diff a.onnx b.onnx", {"'then_branch': node 'p': Abs(x) -> Exp(x)"});
+  shell.expect(0, "onnx-surgeon inspect a.onnx --op Abs", {"then_branch:\n  p"});
+}
+
+}  // namespace onnx_surgeon::test
