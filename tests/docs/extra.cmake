@@ -1,0 +1,1 @@
+add_dependencies(test_docs onnx-surgeon)
