@@ -1,7 +1,5 @@
 #include "onnx_surgeon/passes/inline.h"
 
-#include <unordered_map>
-
 #include "editing/graphs.h"
 #include "editing/words.h"
 #include "onnx_surgeon/passes/set_opset.h"
@@ -13,9 +11,8 @@ namespace {
 
 using Functions = std::unordered_set<const Function*>;
 
-/// A few nested functions can stand for billions of nodes.
-constexpr std::size_t max_nodes = 5'000'000;
-constexpr std::size_t max_depth = 100;
+/// Loading refuses functions that nest deeper, or call themselves; this stops those built by hand.
+constexpr int max_depth = 64;
 
 Functions functions_to_keep(const Model& model, const std::vector<std::string>& patterns) {
   Functions kept;
@@ -35,50 +32,31 @@ Functions functions_to_keep(const Model& model, const std::vector<std::string>& 
   return kept;
 }
 
-/// Counts what inlining would add, before any of it is made.
-class Expansion {
- public:
-  Expansion(const Model& model, const Functions& kept) : model_(model), kept_(kept) {}
-
-  std::size_t size_of(Graph& scope, std::size_t depth = 0) {
-    std::size_t size = 0;
-    for (const Node& node : editing::nodes_under(scope)) {
-      const Function* function = model_.find_function(node);
-      if (function && !kept_.contains(function)) size += size_of(*function, depth + 1);
-      size += depth > 0 ? 1 : 0;
-      if (size <= max_nodes) continue;
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("inlining would add over {} nodes", max_nodes));
-    }
-    return size;
-  }
-
-  /// The functions that were met, each after those that it calls.
-  const std::vector<const Function*>& functions() const { return order_; }
-
- private:
-  std::size_t size_of(const Function& function, std::size_t depth) {
-    if (const auto known = sizes_.find(&function); known != sizes_.end()) return known->second;
-    if (depth > max_depth) {
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("it calls itself, or calls nest over {} deep", max_depth))
-          .at("function " + quote(function.name()));
-    }
-    const std::size_t size = size_of(function.body(), depth);
-    order_.push_back(&function);
-    return sizes_[&function] = size;
-  }
-
-  const Model& model_;
-  const Functions& kept_;
-  std::unordered_map<const Function*, std::size_t> sizes_;
-  std::vector<const Function*> order_;
+/// The functions that the main graph reaches, and the domains of the nodes on the way.
+struct Reach {
+  std::vector<const Function*> functions{};
+  std::unordered_set<std::string> domains{""};
 };
 
+Reach reach_of(const Model& model) {
+  Reach reach;
+  Functions seen;
+  for (std::size_t done = 0; done <= reach.functions.size(); ++done) {
+    Graph& scope = done == 0 ? model.graph() : reach.functions[done - 1]->body();
+    for (const Node& node : editing::nodes_under(scope)) {
+      reach.domains.insert(node.domain());
+      const Function* function = model.find_function(node);
+      if (function && seen.insert(function).second) reach.functions.push_back(function);
+    }
+  }
+  return reach;
+}
+
 /// Makes the model import what the bodies need, and the bodies mean the same in its opset.
-void align_imports(Model& model, const std::vector<const Function*>& functions, Report& report) {
+void align_imports(Model& model, Report& report) {
   bool differs = false;
-  for (const Function* function : functions) {
+  const Reach reach = reach_of(model);
+  for (const Function* function : reach.functions) {
     for (const auto& [domain, version] : function->opsets()) {
       if (model.opset(domain) == 0) model.set_opset(domain, version);
     }
@@ -98,23 +76,25 @@ void inline_call(const Node& call) {
   editing::replace_node(call, *results);
 }
 
+/// Inlines one level of calls, and returns how many there were.
+std::size_t inline_level(Model& model, const Functions& kept) {
+  std::size_t calls = 0;
+  for (const Node& node : editing::nodes_under(model.graph())) {
+    const Function* function = model.find_function(node);
+    if (!function || kept.contains(function)) continue;
+    inline_call(node);
+    ++calls;
+  }
+  return calls;
+}
+
 /// Removes the functions that are no longer called, and the imports that served only them.
 void remove_uncalled(Model& model) {
-  Functions called;
-  std::unordered_set<std::string> used_domains{""};
-  std::vector<Graph*> scopes{&model.graph()};
-  while (!scopes.empty()) {
-    Graph* scope = scopes.back();
-    scopes.pop_back();
-    for (const Node& node : editing::nodes_under(*scope)) {
-      used_domains.insert(node.domain());
-      const Function* function = model.find_function(node);
-      if (function && called.insert(function).second) scopes.push_back(&function->body());
-    }
-  }
+  const Reach reach = reach_of(model);
+  const Functions called(reach.functions.begin(), reach.functions.end());
   for (Function* function : model.functions()) {
     if (called.contains(function)) continue;
-    if (!used_domains.contains(function->domain())) model.remove_opset(function->domain());
+    if (!reach.domains.contains(function->domain())) model.remove_opset(function->domain());
     model.remove_function(*function);
   }
 }
@@ -126,21 +106,17 @@ Report inline_functions(Model& model, const InlineOptions& options) {
   const inlining::Functions kept = inlining::functions_to_keep(model, options.keep);
   const std::size_t defined = model.functions().size();
   if (defined == 0) return {.notes = {"the model has no local functions"}};
-  inlining::Expansion expansion(model, kept);
-  expansion.size_of(model.graph());
 
   Transaction transaction(model);
   Report report;
-  inlining::align_imports(model, expansion.functions(), report);
+  inlining::align_imports(model, report);
   std::size_t calls = 0;
-  for (bool again = true; std::exchange(again, false);) {
-    for (const Node& node : editing::nodes_under(model.graph())) {
-      const Function* function = node.is_erased() ? nullptr : model.find_function(node);
-      if (!function || kept.contains(function)) continue;
-      inlining::inline_call(node);
-      ++calls;
-      again = true;
+  for (int depth = 0; const std::size_t level = inlining::inline_level(model, kept); ++depth) {
+    if (depth > inlining::max_depth) {
+      throw Error(ErrorCode::limit_exceeded,
+                  fmt::format("functions nest more than {} deep", inlining::max_depth));
     }
+    calls += level;
   }
   inlining::remove_uncalled(model);
   transaction.commit();

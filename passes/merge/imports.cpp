@@ -12,6 +12,7 @@ namespace {
 
 void raise_standard_opset(Model& model, int version, std::string_view which, Report& report) {
   const int before = model.opset();
+  if (before == version) return;
   for (std::string& warning : set_opset(model, {.version = version}).warnings) {
     report.warnings.push_back(std::move(warning));
   }
@@ -61,10 +62,11 @@ void copy_function(Model& model, const Function& source, const std::string& name
 }  // namespace
 
 void align_opsets(Model& model, Model& other, Report& report) {
-  if (model.opset() != 0 && model.opset() < other.opset()) {
-    raise_standard_opset(model, other.opset(), "this model", report);
-  } else if (other.opset() != 0 && other.opset() < model.opset()) {
-    raise_standard_opset(other, model.opset(), "the other model", report);
+  if (model.opset() != 0 && other.opset() != 0 && model.opset() != other.opset()) {
+    constexpr int oldest_target = 7;
+    const int version = std::max({model.opset(), other.opset(), oldest_target});
+    raise_standard_opset(model, version, "this model", report);
+    raise_standard_opset(other, version, "the other model", report);
   }
   for (const auto& [domain, theirs] : std::vector(other.opsets())) {
     const int ours = model.opset(domain);

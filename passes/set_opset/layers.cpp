@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "set_opset/revisions.h"
@@ -45,6 +46,9 @@ void bounds_to_inputs(Conversion& c) {
 void bounds_to_attributes(Conversion& c) {
   c.number_to_attribute(2, "max");
   c.number_to_attribute(1, "min");
+  // Crossed bounds give the upper one, where the old operator rejects them.
+  const float max = c.node.float_attribute("max", std::numeric_limits<float>::infinity());
+  if (c.node.float_attribute("min", max) > max) c.set({"min", max});
 }
 
 void constant_as_tensor(Conversion& c) {
@@ -65,11 +69,12 @@ void constant_as_weight(Conversion& c) {
 void omit_unused_mask(Conversion& c) {
   const Value mask = c.node.output(1);
   if (!mask) return;
-  if (mask.use_count() > 0) c.refuse("its mask has another type there");
+  if (mask.use_count() > 0) c.refuse("its mask differs there");
   c.node.omit_output(1);
 }
 
 void ratio_to_input(Conversion& c) {
+  omit_unused_mask(c);
   if (c.attribute("ratio")) {
     c.set_input(1, Tensor::scalar(c.node.float_attribute("ratio", 0), DataType::float32));
   }
@@ -77,6 +82,7 @@ void ratio_to_input(Conversion& c) {
 }
 
 void to_inference_dropout(Conversion& c) {
+  omit_unused_mask(c);
   if (c.node.input(2) && c.constant(2, "training_mode").to_ints() != Ints{0}) {
     c.refuse("it has no training mode there");
   }

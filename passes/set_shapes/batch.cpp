@@ -51,6 +51,25 @@ std::vector<BatchedInput> batched_inputs(const Graph& graph, const Dim& old, Rep
   return batched;
 }
 
+/// Some exports list every weight as an input. Nothing can be proved of sizes and scales that the
+/// caller may override, so those become constants.
+void freeze_settings(Graph& graph, Report& report) {
+  constexpr std::size_t max_setting_size = 64;
+  editing::Remarks notes;
+  for (const Value input : graph.inputs()) {
+    const auto fallback = input.initializer();
+    if (!fallback || fallback->size() > max_setting_size) continue;
+    const bool is_setting = std::ranges::any_of(input.uses(), [&](const Use& use) {
+      return fallback->dtype() == DataType::int64 ||
+             (use.index > 0 && editing::is_any_of(use.node, {"Resize", "Upsample", "Slice"}));
+    });
+    if (!is_setting) continue;
+    graph.remove_input(input);
+    notes.add("input " + quote(input.name()), "its default sets a shape, and is now a constant");
+  }
+  notes.append_to(report.notes);
+}
+
 InputShapes shapes_with(const std::vector<BatchedInput>& inputs, const Dim& size) {
   InputShapes shapes;
   for (const auto& [input, axis] : inputs) {
@@ -94,6 +113,7 @@ void set_batch(Model& model, const Dim& size, Report& report) {
   const Batch batch{.old_size = old.size().value_or(1), .size = size, .was_dynamic = !old.size()};
   if (size.size() == batch.old_size) return reshape_inputs(model, shapes);
 
+  freeze_settings(graph, report);
   // The proof looks at the model as its constants would have it, and then puts the inputs back.
   const InputShapes reference = shapes_with(inputs, batch.old_size);
   InputShapes declared;

@@ -16,10 +16,13 @@ std::optional<Layout> body_result(const Step& step, Value output) {
 void carry_if(const Step& step) {
   if (step.layout(0)) Step::mixes("one sample chooses the branch for all");
   step.require_fixed(0);
-  const Graph& first = step.node.subgraph("then_branch");
-  const Graph& second = step.node.subgraph("else_branch");
+  // A branch that is never taken needs no proof.
+  const auto known = step.facts.constant(step.node.input(0));
+  const Ints condition = known ? known->to_ints() : Ints{};
+  const Graph& first = step.node.subgraph(condition == Ints{0} ? "else_branch" : "then_branch");
+  const Graph& second = step.node.subgraph(condition == Ints{1} ? "then_branch" : "else_branch");
   step.proof.follow(first);
-  step.proof.follow(second);
+  if (&second != &first) step.proof.follow(second);
   const std::vector<Value> firsts = first.outputs();
   const std::vector<Value> seconds = second.outputs();
   if (firsts.size() != seconds.size()) Step::gives_up("its branches differ in their outputs");

@@ -82,6 +82,12 @@ void carry_leading(const Step& step) {
   carry_through(step);
 }
 
+/// Classical models take a row of features for each sample.
+void carry_rows(const Step& step) {
+  if (step.rank() != 2) Step::gives_up("its input is not a table");
+  carry_leading(step);
+}
+
 void carry_grid_sample(const Step& step) {
   const std::size_t holder = step.layout(0) ? 0 : 1;
   if (!step.layout(holder)) Step::gives_up("it computes with the batch size");
@@ -261,6 +267,12 @@ void add_layer_rules(BatchRules& rules) {
       {"AveragePool", "BatchNormalization", "Conv", "ConvInteger", "ConvTranspose", "DepthToSpace",
        "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "GroupNormalization",
        "InstanceNormalization", "LpPool", "LRN", "MaxPool", "QLinearConv", "SpaceToDepth", "STFT"});
+  add_rule(
+      rules, carry_rows,
+      {"ai.onnx.ml::Imputer", "ai.onnx.ml::LinearClassifier", "ai.onnx.ml::LinearRegressor",
+       "ai.onnx.ml::Normalizer", "ai.onnx.ml::Scaler", "ai.onnx.ml::SVMClassifier",
+       "ai.onnx.ml::SVMRegressor", "ai.onnx.ml::TreeEnsemble", "ai.onnx.ml::TreeEnsembleClassifier",
+       "ai.onnx.ml::TreeEnsembleRegressor", "ai.onnx.ml::ZipMap"});
   add_rule(rules, carry_grid_sample, {"GridSample"});
   add_rule(rules, carry_quantisation, {"QuantizeLinear", "DequantizeLinear"});
   add_rule(rules, carry_matrix_product, {"MatMul", "MatMulInteger", "QLinearMatMul"});
