@@ -200,7 +200,8 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
   Builder build = Builder::at_end(graph);
   Head head = find_head({graph, Probe(model), request, build, report});
   remove_scaling(graph, head, options, report);
-  report.notes = {"found " + head.description, pixel_note(graph, head)};
+  report.notes = {"found " + head.description, pixel_note(graph, head),
+                  "removed the outputs " + names_of(graph.outputs())};
   unify_types(head, build);
   filter_classes(head, options, build);
   if (options.batch_size) fix_batch(model, head, *options.batch_size);

@@ -44,7 +44,8 @@ class Tracer {
  private:
   Column operand(const Node& node, std::size_t index, const Element& result) {
     const Value input = node.input(index);
-    if (!from_picture_.contains(input)) return {.is_fixed = true};
+    // Dynamic quantisation takes a scale from the picture, but it is one for the whole tensor.
+    if (!from_picture_.contains(input) || facts_.type(input).rank() == 0) return {.is_fixed = true};
     const auto element = element_at(input, position_of(result, facts_), facts_);
     return element ? visit(*element) : Column{.is_opaque = true};
   }
@@ -90,8 +91,6 @@ class Tracer {
     if (node.is("Softmax")) return {.softmax = true, .layer = layer};
     if (node.is("Exp")) return {.exponential = true, .layer = layer};
     if (is_one_of(node, {"Sin", "Cos"})) return {.rotation = true, .layer = layer};
-    // A dynamically quantised layer is multiplied by a scale that comes from the picture.
-    if (node.is("DynamicQuantizeLinear")) return {.is_fixed = true};
     if (!is_one_of(node, {"Sqrt", "Clip", "Relu", "Neg"})) return {.is_opaque = true};
     Column column = visit(argument);
     if (node.is("Neg")) column.grid_terms = -column.grid_terms;

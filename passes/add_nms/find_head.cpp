@@ -65,7 +65,7 @@ Error unsure(const Search& search, const std::vector<Node>& upstream) {
   const auto fault = probe.fault();
   return Error(
              ErrorCode::unsupported,
-             fmt::format("cannot tell where the boxes and scores are; the outputs are {}; "
+             fmt::format("cannot find decoded boxes and their scores; the outputs are {}; "
                          "candidates for boxes: {}; candidates for scores: {}{}",
                          listing(search.graph.outputs(), probe, 2 * candidates_shown),
                          listing(boxes, probe, candidates_shown),

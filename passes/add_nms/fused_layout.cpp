@@ -16,6 +16,13 @@ bool is_decoded(Geometry geometry) {
   return geometry == Geometry::corners || geometry == Geometry::centres;
 }
 
+Error not_decoded(Value tensor) {
+  return refusal(
+             "its boxes are not decoded, and the anchors or grid that would decode them are not "
+             "in the file; export it again with decoding")
+      .at(tensor);
+}
+
 // Along the wrong axis, the fifth element is another box's first coordinate, and not a score.
 std::optional<Fused> traced(Value tensor, const Probe& probe) {
   const Ints shape = probe.shape(tensor);
@@ -83,10 +90,7 @@ Fused judged(Fused head, const Search& search) {
     head.layout = Layout::yolox;
     return head;
   }
-  throw refusal(
-      "its boxes are not decoded, and the anchors or grid that would decode them are not "
-      "in the file; export it again with decoding")
-      .at(head.tensor);
+  throw not_decoded(head.tensor);
 }
 
 Fused as_requested(Fused head, Layout layout, const Search& search) {
@@ -115,9 +119,21 @@ std::optional<Fused> untraced(const Search& search, Value tensor, const Labels& 
   std::size_t axis = layout == Layout::yolov8 ? 1 : 2;
   // Some exporters transpose YOLOv8's head.
   if (axis == 1 && shape[2] >= 5 && (shape[1] < 0 || shape[1] > 8 * shape[2])) axis = 2;
-  return as_requested(
-      {.tensor = tensor, .axis = axis, .width = shape[axis], .geometry = Geometry::unknown},
-      *layout, search);
+  const Geometry geometry = search.probe.geometry(tensor, axis);
+  if (geometry != Geometry::unknown && !search.request.layout) throw not_decoded(tensor);
+  return as_requested({.tensor = tensor, .axis = axis, .width = shape[axis], .geometry = geometry},
+                      *layout, search);
+}
+
+void refuse_prototypes(const Fused& head, const std::vector<Value>& ends, const Probe& probe) {
+  constexpr std::int64_t mask_count = 32;
+  for (const Value& end : ends) {
+    const Ints shape = probe.shape(end);
+    if (shape.size() == 4 && shape[1] == mask_count && head.class_count() > mask_count) {
+      throw refusal("these are a segmentation model's masks, which cannot follow their boxes")
+          .at(end);
+    }
+  }
 }
 
 void check_class_count(const Fused& head, const Labels& labels, const Search& search) {
@@ -152,7 +168,9 @@ std::optional<Fused> recognise_fused(const Search& search, const std::vector<Val
   } else {
     head = untraced(search, tensors[0], labels);
   }
-  if (head) check_class_count(*head, labels, search);
+  if (!head) return std::nullopt;
+  refuse_prototypes(*head, ends, search.probe);
+  check_class_count(*head, labels, search);
   return head;
 }
 

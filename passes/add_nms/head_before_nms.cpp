@@ -18,15 +18,18 @@ bool is_nms(const Node& node) {
          type.starts_with("multiclass_nms") || type == "matrix_nms";
 }
 
+std::optional<double> stored_number(Value value) {
+  value = look_through(value, {"Identity", "Cast"});
+  const auto tensor = value.is_input() ? value.initializer() : value.constant();
+  if (!tensor || tensor->size() != 1 || !tensor->is_plain()) return std::nullopt;
+  return tensor->to_doubles()[0];
+}
+
 // The other operand, if `value` adds the constant 1.
 Value less_one(Value value) {
   const auto add = value.producer_if("Add");
   for (std::size_t i = 0; add && i < 2; ++i) {
-    const Value operand = look_through(add->input(i), {"Identity", "Cast"});
-    const auto term = operand.is_input() ? operand.initializer() : operand.constant();
-    if (term && term->size() == 1 && term->is_plain() && term->to_doubles()[0] == 1) {
-      return add->input(1 - i);
-    }
+    if (stored_number(add->input(i)) == 1) return add->input(1 - i);
   }
   return {};
 }
@@ -41,13 +44,36 @@ Value unshifted(Value boxes) {
   return split && split->outputs() == parts ? split->input(0) : Value();
 }
 
-// Other exporters choose each box's class first, and move the boxes of each class apart.
-bool reads_a_selection(const Node& nms) {
+// Other exporters choose each box's class first, and move the boxes of each class apart. A TopK
+// that keeps every class's score only shortens the list, as early PicoDet exports do.
+bool reads_a_selection(const Node& nms, std::int64_t class_count) {
   const Value scores = look_through(nms.input(1), {"Identity", "Cast", "Transpose", "Unsqueeze"});
   return scores.producer_if("ReduceMax") ||
-         std::ranges::any_of(upstream_of({nms.input(0), nms.input(1)}), [](const Node& node) {
-           return is_one_of(node, {"ArgMax", "NonZero", "Compress", "TopK"});
+         std::ranges::any_of(upstream_of({nms.input(0), nms.input(1)}), [&](const Node& node) {
+           return is_one_of(node, {"ArgMax", "NonZero", "Compress"}) ||
+                  (node.is("TopK") && class_count <= 1);
          });
+}
+
+// Paddle drops its background class after NMS, with NonZero(class - background).
+std::optional<double> dropped_class(const Node& nms) {
+  for (const Node& node : upstream_of(nms.graph().outputs())) {
+    if (!node.is("NonZero")) continue;
+    const auto difference = node.input(0).producer_if("Sub");
+    const Value classes = difference ? difference->input(0) : node.input(0);
+    if (look_through(classes, {"Squeeze", "Reshape", "Gather"}) != nms.output()) continue;
+    return difference ? stored_number(difference->input(1)) : 0;
+  }
+  return std::nullopt;
+}
+
+void warn_of_background(const Search& search, const Node& nms, std::int64_t class_count) {
+  const double dropped = dropped_class(nms).value_or(-1);
+  if (search.request.options.background_class < 0 && dropped >= 0 &&
+      dropped < static_cast<double>(class_count)) {
+    search.report.warnings.push_back(fmt::format(
+        "the old NMS dropped class {0}; add --background-class {0} to do the same", dropped));
+  }
 }
 
 }  // namespace
@@ -64,36 +90,33 @@ std::optional<Head> head_before_nms(const Search& search) {
                     found.size()));
   }
   const Node nms = found[0];
-  if (reads_a_selection(nms)) {
+  const Probe& probe = search.probe;
+  const Value scores = nms.input(1);
+  const bool by_class = !is_tensorrt_nms(nms);
+  const std::size_t class_axis = by_class ? 1 : 2;
+  const Ints shape = probe.shape(scores);
+  const std::int64_t class_count = shape.size() > class_axis ? shape[class_axis] : -1;
+  if (reads_a_selection(nms, class_count)) {
     throw refusal("the model already selects boxes for an NMS of its own; export it without NMS")
         .at(nms);
   }
 
-  const Probe& probe = search.probe;
   Value boxes = nms.input(0);
-  const Value scores = nms.input(1);
   if (const Value plain = unshifted(boxes)) {
     boxes = plain;
     search.report.warnings.emplace_back(
         "Paddle's NMS added one pixel to each width and height when comparing boxes; the new node "
         "does not, so overlaps near the threshold may be judged differently");
   }
-  const bool by_class = !is_tensorrt_nms(nms);
-  const std::size_t class_axis = by_class ? 1 : 2;
-  if (probe.column(scores, class_axis, 0).softmax && search.request.options.background_class < 0) {
-    search.report.warnings.emplace_back(
-        "the scores come from a Softmax, so one class may be the background; see "
-        "--background-class");
-  }
+  warn_of_background(search, nms, class_count);
   if (search.request.layout) {
     search.report.warnings.emplace_back("--layout has no effect on a model that ends in NMS");
   }
-  const Ints shape = probe.shape(scores);
   return Head{.boxes = boxes,
               .scores = by_class ? swap_last_axes(search.build, scores) : scores,
               .box_type = probe.dtype(boxes),
               .score_type = probe.dtype(scores),
-              .class_count = shape.size() > class_axis ? shape[class_axis] : -1,
+              .class_count = class_count,
               .centres = nms.int_attribute("center_point_box", 0) != 0,
               .description = fmt::format("boxes {} and scores {} going into the model's own NMS, "
                                          "whose thresholds are not carried over",

@@ -66,6 +66,10 @@ int opset_needed(const Model& model, const std::vector<Node>& nodes) {
   return needed;
 }
 
+void add_warnings(const Report& step, Report& report) {
+  report.warnings.insert(report.warnings.end(), step.warnings.begin(), step.warnings.end());
+}
+
 void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report) {
   const int needed = opset_needed(model, nodes);
   // A model or function that holds only custom nodes need not import ONNX's own operators.
@@ -78,22 +82,14 @@ void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report)
   if (!too_old) return;
   const int before = model.opset();
   const int after = std::max(before, needed);
-  const Report raised = set_opset(model, {.version = after});
-  report.warnings.insert(report.warnings.end(), raised.warnings.begin(), raised.warnings.end());
+  add_warnings(set_opset(model, {.version = after}), report);
   report.notes.push_back(fmt::format("raised the opset from {} to {}", before, after));
 }
 
 Outcome lower_node(const Node& node, Patch& patch) {
   const CustomOperator* custom = lowering_of(node);
   if (custom == nullptr) return no_match;
-  const std::vector<Value> results = custom->lower(node, patch.facts(), patch);
-  // Vendors' tools declare wrong types, which the results would inherit with their names.
-  for (std::size_t i = 0; i < std::min(results.size(), node.output_count()); ++i) {
-    if (const Value old = node.output(i); old && old.type().is_known()) {
-      old.set_type(patch.facts().declarable_type(old));
-    }
-  }
-  return patch.replace(node, results);
+  return patch.replace(node, custom->lower(node, patch.facts(), patch));
 }
 
 void drop_import(Model& model, const std::string& domain) {
@@ -121,7 +117,7 @@ Report lower(Model& model, const LowerOptions& /*options*/) {
 
   Transaction transaction(model);
   provide_opset(model, before.lowerable, report);
-  rewrite(model, {{.name = "lower", .apply = lower_node}});
+  add_warnings(rewrite(model, {{.name = "lower", .apply = lower_node}}), report);
   const Survey after = survey(model);
   if (!after.lowerable.empty()) {
     throw Error(ErrorCode::unsupported,
