@@ -106,13 +106,12 @@ class RecipeReader {
     if (value.is_null()) throw value.error("it has no value");
     if (value.is_list() && !option.repeatable) throw value.error("it takes one value, not a list");
     std::vector<std::string> words;
-    if (option.kind == Kind::flag) {
-      words.emplace_back(value.boolean() ? "true" : "false");
-    } else if (option.kind == Kind::number) {
+    // A list of numbers may also be one word with commas, as on the command line.
+    const bool as_written = option.repeatable && value.is_scalar();
+    if (option.kind == Kind::flag) return {value.boolean() ? "true" : "false"};
+    if (option.kind == Kind::number) {
       for (const double number : value.numbers()) words.push_back(fmt::format("{}", number));
-    } else if (option.kind == Kind::integer && option.repeatable && value.is_scalar()) {
-      words.push_back(value.text());
-    } else if (option.kind == Kind::integer) {
+    } else if (option.kind == Kind::integer && !as_written) {
       for (const std::int64_t number : value.integers()) words.push_back(std::to_string(number));
     } else {
       for (const yaml::Node& item : value.items()) add_text(item, words);

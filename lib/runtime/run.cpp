@@ -17,7 +17,7 @@ bool shape_fits(const std::optional<Shape>& declared, const Shape& given) {
   });
 }
 
-const Type& without_optional(const Type& type) {
+Type without_optional(const Type& type) {
   return type.kind() == Type::Kind::optional ? type.element() : type;
 }
 
@@ -40,7 +40,7 @@ Model runnable_copy(const Model& model) {
 }
 
 void require_fit(const Value& input, const Type& given) {
-  const Type& needed = without_optional(input.type());
+  const Type needed = without_optional(input.type());
   if (!needed.is_known()) return;
   const bool same_dtype = needed.is_tensor() && needed.dtype() == given.dtype();
   if (same_dtype && shape_fits(needed.shape(), *given.shape())) return;

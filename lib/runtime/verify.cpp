@@ -22,8 +22,12 @@ struct Trial {
 
 // Guesses inputs until the reference runs, preferring those that give no NaN.
 Trial run_reference(const Model& reference, const Graph& candidate, const VerifyOptions& options) {
-  constexpr std::array<Guess, 5> guesses{
-      {{64, 16, false}, {64, 16, true}, {320, 512, true}, {3, 3, true}, {1, 1, true}}};
+  constexpr std::array<Guess, 6> guesses{{{64, 16, false},
+                                          {64, 16, true},
+                                          {256, 256, true},
+                                          {320, 512, true},
+                                          {3, 3, true},
+                                          {1, 1, true}}};
   const Session session(reference);
   std::optional<Trial> best;
   std::optional<Error> first_error;
@@ -115,15 +119,16 @@ std::vector<Value> suspects(const Graph& graph, const std::vector<Comparison>& o
     if (!output.agrees) needed.insert(output_behind(graph, output.name));
   }
   std::vector<Value> found;
-  const std::vector<Node> nodes = graph.sorted_nodes();
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+  std::vector<Node> nodes = graph.sorted_nodes();
+  std::ranges::reverse(nodes);
+  for (const Node& node : nodes) {
     const std::size_t before = found.size();
-    for (const Value& output : node->outputs()) {
+    for (const Value& output : node.outputs()) {
       if (output && needed.contains(output)) found.push_back(output);
     }
     if (found.size() == before) continue;
-    for (const Value& input : node->inputs()) needed.insert(input);
-    for (const Value& capture : node->captures()) needed.insert(capture);
+    for (const Value& input : node.inputs()) needed.insert(input);
+    for (const Value& capture : node.captures()) needed.insert(capture);
   }
   std::ranges::reverse(found);
   return found;
