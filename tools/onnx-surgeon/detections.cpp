@@ -31,7 +31,7 @@ ClassNames names_in_literal(std::string_view text) {
       at = static_cast<std::size_t>(end - text.data()) - 1;
     } else if (opening == '\'' || opening == '"') {
       std::string word;
-      while (++at < text.size() && text[at] != opening) {
+      for (++at; at < text.size() && text[at] != opening; ++at) {
         if (text[at] == '\\' && at + 1 < text.size()) ++at;
         word += text[at];
       }

@@ -41,7 +41,8 @@ std::string only_input(const Graph& graph, const std::string& word, bool image) 
 void add_archive(const NamedWord& word, const Graph& graph, NamedTensors& into) {
   const NamedTensors arrays = load_npz(word.value);
   // numpy.savez calls an unnamed array arr_0.
-  if (word.name.empty() && !(arrays.size() == 1 && arrays.front().first == "arr_0")) {
+  const bool unnamed = arrays.size() == 1 && arrays.front().first == "arr_0";
+  if (word.name.empty() && !unnamed) {
     into.insert(into.end(), arrays.begin(), arrays.end());
     return;
   }

@@ -84,7 +84,9 @@ void require_drawable(const std::string& picture, const Inputs& inputs) {
 void print_detections(const std::vector<Detection>& detections, Terminal& terminal) {
   terminal.print(counted(detections.size(), "detection") +
                  (detections.empty() ? "" : " (left, top, right, bottom in the photo's pixels):"));
-  for (const Detection& each : detections) {
+  for (Detection each : detections) {
+    // Adding zero turns -0 into 0.
+    for (double& edge : each.box) edge = std::round(edge) + 0.0;
     terminal.print(fmt::format("  {:.2f}  [{:.0f}]  class {}{}", each.score,
                                fmt::join(each.box, ", "), each.category,
                                each.name.empty() ? "" : ", " + printable(each.name)));
