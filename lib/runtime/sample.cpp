@@ -30,7 +30,7 @@ std::optional<Shape> shape_in(const Graph& graph, const std::string& name) {
 
 std::int64_t guess_size(std::size_t axis, std::size_t rank, const Guess& guess) {
   if (rank == 1) return guess.length;
-  if (axis == 0) return 1;
+  if (axis == 0 || (guess.batch_second && rank == 3 && axis == 1)) return 1;
   return rank == 4 ? guess.side : guess.length;
 }
 

@@ -13,6 +13,8 @@ struct Guess {
   std::int64_t length;
   /// Floats lie in (0, 1], where roots and logarithms are numbers, instead of in (-1, 1].
   bool positive;
+  /// The middle axis of three is the batch, as in a recurrent network's state.
+  bool batch_second = false;
 };
 
 /// The given inputs, and seeded ones for the rest of what `reference` requires. A dimension that

@@ -24,7 +24,7 @@ struct Trial {
 Trial run_reference(const Model& reference, const Graph& candidate, const VerifyOptions& options) {
   constexpr std::array<Guess, 6> guesses{{{64, 16, false},
                                           {64, 16, true},
-                                          {256, 256, true},
+                                          {256, 256, true, true},
                                           {320, 512, true},
                                           {3, 3, true},
                                           {1, 1, true}}};

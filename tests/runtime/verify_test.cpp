@@ -87,6 +87,20 @@ TEST_CASE("a symbol has one size, which is given or comes from the candidate") {
         ErrorCode::shape_mismatch);
 }
 
+TEST_CASE("other sizes are tried when the first guess does not run") {
+  const Model model = parse(R"(
+    g (float[?,?] audio, float[2,?,4] state) => (float[64,4] y)
+      <int64[2] frames = {64, 4}, int64[1] batch = {1}> {
+      framed = Reshape(audio, frames)
+      flat = Squeeze(state, batch)
+      last = ReduceSum<keepdims = 0>(flat)
+      y = Add(framed, last)
+    })");
+  const NamedTensors inputs = verify(model, model).inputs;
+  CHECK(inputs.at(0).second.dims() == Ints{1, 256});
+  CHECK(inputs.at(1).second.dims() == Ints{2, 1, 4});
+}
+
 TEST_CASE("a lost output, another shape and a longer sequence are differences") {
   const Model model = with_body("y = Abs(x)");
   CHECK_FALSE(verify(model, parse("g (float[N,8] x) => (float[N,8] z) { z = Abs(x) }")).agrees);
