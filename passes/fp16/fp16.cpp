@@ -75,6 +75,9 @@ class Converter {
       if (!reads_any_type(node)) feed(node);
     }
     for (Graph* graph : editing::graphs_under(root)) convert_outputs(*graph);
+    for (const Node& node : nodes) {
+      if (editing::is_any_of(node, {"Cast", "CastLike"})) drop_if_idle(node);
+    }
   }
 
   std::size_t weights() const { return weights_; }
@@ -152,6 +155,22 @@ class Converter {
       const Value fitted = as_type(input, wants_half(node, index));
       if (fitted != input) node.set_input(index, fitted);
     }
+  }
+
+  /// ONNX Runtime fails to load some graphs in which float16 is cast to float16.
+  void drop_if_idle(const Node& cast) {
+    const Value input = cast.input(0);
+    const Value output = cast.output();
+    if (!halves_.contains(output) || (!halves_.contains(input) && !plan_.was_half.contains(input)))
+      return;
+    if (!output.is_output()) {
+      editing::move_readers(output, input);
+      return cast.erase();
+    }
+    for (const Attribute& attribute : Attributes(cast.attributes()))
+      cast.remove_attribute(attribute.name());
+    cast.set_inputs({input});
+    cast.set_operator("Identity");
   }
 
   void convert_outputs(Graph& graph) {

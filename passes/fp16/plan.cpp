@@ -39,6 +39,13 @@ bool may_compute_sizes(const Node& node) {
                           "Clip", "Neg", "Pow", "Sqrt", "Reciprocal", "ReduceProd", "Range"});
 }
 
+/// Their schemas allow float16, but ONNX's own definition or ONNX Runtime's kernel fails on it.
+bool fails_in_half(const Node& node) {
+  return node.is("MeanVarianceNormalization") ||
+         (is_any_of(node, {"ScatterElements", "ScatterND"}) &&
+          node.string_attribute("reduction", "none") != "none");
+}
+
 /// Why float16 cannot stand for `tensor`, or nothing.
 std::string range_fault(const Tensor& tensor) {
   if (tensor.dtype() != DataType::float32) return {};
@@ -71,6 +78,8 @@ class Planner {
     const Type& type = is_inferred ? inferred : value.type();
     if (!type.is_tensor() || type.dtype() == DataType::undefined) {
       opaque_.insert(value);
+    } else if (type.dtype() == DataType::float16) {
+      plan_.was_half.insert(value);
     } else if (type.dtype() == DataType::float32) {
       plan_.floats.push_back(value);
       plan_.is_float.insert(value);
@@ -177,7 +186,8 @@ class Planner {
       return "to keep quantised values the same";
     }
     if (is_any_of(node, {"Cast", "ConstantOfShape", "If", "Loop", "Scan"})) return {};
-    return follows_its_inputs(node, *signature) ? "" : "having no float16 form";
+    return follows_its_inputs(node, *signature) && !fails_in_half(node) ? ""
+                                                                        : "having no float16 form";
   }
 
   /// Whether the inputs may be float16, and each float32 result then is too.

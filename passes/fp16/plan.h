@@ -14,6 +14,7 @@ struct Plan {
   /// Every float32 tensor in the main graph and its subgraphs, and the same as a set.
   std::vector<Value> floats{};
   std::unordered_set<Value> is_float{};
+  std::unordered_set<Value> was_half{};
   /// The nodes that will compute in float16. Those with subgraphs pass it in and out of them.
   std::unordered_set<Node> nodes{};
   /// The values that must stay float32, even as inputs or outputs of the model.

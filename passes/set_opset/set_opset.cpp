@@ -1,5 +1,7 @@
 #include "onnx_surgeon/passes/set_opset.h"
 
+#include <map>
+
 #include "editing/graphs.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/signature.h"
@@ -30,8 +32,39 @@ bool is_defined(const Node& node) {
   return node.is_standard() && detail::find_signature(node.op_type(), node.opset()) != nullptr;
 }
 
+/// Which composite operator each written-out node came from, so that errors can name what the user
+/// knows. Node ids only grow, so each expansion is a range of them.
+class Origins {
+ public:
+  explicit Origins(const Model& model) {
+    std::size_t last = 0;
+    for (const Graph* graph : model.graphs()) {
+      for (const Node& node : graph->nodes()) last = std::max(last, node.id());
+    }
+    ends_[last] = "";
+  }
+
+  void add(const Node& composite, const std::vector<Value>& results) {
+    const std::string origin = of(composite);
+    for (const Value result : results) {
+      const auto producer = result ? result.producer() : std::nullopt;
+      if (!producer || producer->id() <= ends_.rbegin()->first) continue;
+      ends_[producer->id()] = origin.empty() ? describe(composite) : origin;
+    }
+  }
+
+  /// Empty for a node of the original model.
+  std::string of(const Node& node) const {
+    const auto range = ends_.lower_bound(node.id());
+    return range == ends_.end() ? "" : range->second;
+  }
+
+ private:
+  std::map<std::size_t, std::string> ends_;
+};
+
 /// Writes out the composite operators that `target` lacks, and those that their bodies bring.
-std::size_t expand_missing(const Model& model, Graph& scope, int target) {
+std::size_t expand_missing(const Model& model, Graph& scope, int target, Origins& origins) {
   const Inference facts(model);
   std::size_t expanded = 0;
   for (bool again = target < scope.opset(); std::exchange(again, false);) {
@@ -42,6 +75,7 @@ std::size_t expand_missing(const Model& model, Graph& scope, int target) {
       Builder build = Builder::before(node);
       const auto results = expand(node, build, node.inputs(), types);
       if (!results) continue;
+      origins.add(node, *results);
       editing::replace_node(node, *results);
       ++expanded;
       again = true;
@@ -82,6 +116,19 @@ std::vector<Pending> nodes_to_convert(const std::vector<Graph*>& scopes, const I
   return pending;
 }
 
+/// Returns whether the node changed.
+bool convert(Conversion conversion, const std::string& origin) {
+  const std::string op_type = conversion.node.op_type();
+  try {
+    adapt(conversion);
+    if (!conversion.node.is_erased()) conform(conversion, op_type);
+  } catch (Error& error) {
+    if (!origin.empty()) error.at(origin + ", written out");
+    throw;
+  }
+  return conversion.is_changed();
+}
+
 }  // namespace
 }  // namespace opset
 
@@ -100,7 +147,8 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
 
   Transaction transaction(model);
   std::size_t rewritten = 0;
-  for (Graph* scope : scopes) rewritten += opset::expand_missing(model, *scope, target);
+  opset::Origins origins(model);
+  for (Graph* scope : scopes) rewritten += opset::expand_missing(model, *scope, target, origins);
 
   const Inference facts(model);
   opset::Context context{.facts = facts, .target = target};
@@ -111,11 +159,7 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
     if (Function* function = scope->function()) function->set_opset("", target);
   }
   for (const auto& [node, from] : pending) {
-    const std::string op_type = node.op_type();
-    opset::Conversion conversion(node, from, context);
-    opset::adapt(conversion);
-    if (!node.is_erased()) opset::conform(conversion, op_type);
-    rewritten += conversion.is_changed() ? 1 : 0;
+    rewritten += opset::convert({node, from, context}, origins.of(node)) ? 1 : 0;
   }
   editing::erase_unused(std::move(context.released));
   transaction.commit();

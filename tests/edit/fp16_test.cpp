@@ -79,6 +79,30 @@ TEST_CASE("scales and ranges stay float32, and Casts follow their readers") {
   CHECK((result.is_half("r") && result.is_half("f") && result.is_half("z")));
 }
 
+TEST_CASE("a Cast that would turn float16 into float16 goes") {
+  const Halved result = check_halved(R"(
+    g (float[N,2] x) => (float[N,2] y) <float two = {2}> {
+      m = ReduceMean<axes = [1]>(x)
+      d = Sub(x, m)
+      c = Cast<to = 1>(d)
+      l = CastLike(c, x)
+      p = Pow(l, two)
+      y = Add(d, p)
+    })");
+  CHECK(op_counts(result.model).at("Cast") == 2);
+  CHECK(!op_counts(result.model).contains("CastLike"));
+}
+
+TEST_CASE("operators that fail in float16 despite their schemas stay float32") {
+  const Halved result = check_halved(R"(
+    g (float[2,2,2,2] x) => (float[2,2,2,2] y) <int64[2,1] at = {1,1}> {
+      n = MeanVarianceNormalization(x)
+      s = ScatterND<reduction = "add">(n, at, x)
+      y = Tanh(s)
+    })");
+  CHECK((!result.is_half("n") && !result.is_half("s")));
+}
+
 TEST_CASE("sizes that pass through floats are not rounded") {
   Model model = parse(R"(
     g (float[N] x) => (int64[1] n) <float three = {3}> {

@@ -155,6 +155,7 @@ TEST_CASE("an operator that the target cannot express is named") {
   };
   refuses("g (float[3,3] x) => (float[3,3] y) { r = Relu(x) y = Trilu(r) }", 14, 13, "Trilu");
   refuses("g (float[3] x) => (float[3] y, bool[3] m) { y, m = Dropout(x) }", 12, 11, "mask");
+  refuses("g (float[3] x) => (float[3] y) { y = Gelu(x) }", 20, 8, "Gelu");
   refuses("g (int32[3] x) => (int32[3] y) { y = Relu(x) }", 14, 13, "int32");
   refuses("g (float[3] x) => (int64[1] y) { y = ArgMax<select_last_index = 1>(x) }", 12, 11,
           "select_last_index");
