@@ -95,7 +95,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void merge_defaults(Open& map) const {
     std::vector<Branch>& entries = map.tree.branches;
     const auto merge_key = std::ranges::find(entries, "<<", &Branch::key);
-    const Branch merged = *merge_key;
+    const Branch merged = std::move(*merge_key);
     entries.erase(merge_key);
     for (const Branch& source :
          merged.tree->kind == Kind::list ? merged.tree->branches : std::vector{merged}) {

@@ -81,7 +81,8 @@ std::string plain_line(std::string_view written, const std::string& file, int nu
   }
   std::string line = with_plain_spaces(written);
   const std::size_t start = line.find_first_not_of(" \t");
-  if (start == std::string::npos) return {};
+  // A Markdown fence comes along when text is copied from a page, and is never valid YAML.
+  if (start == std::string::npos || line.starts_with("```")) return {};
   if (line.find('\t') < start) {
     if (line[start] == '#') return {};
     throw error_at(file, number, "the line is indented with a tab, whose width is ambiguous")

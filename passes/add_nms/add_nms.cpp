@@ -8,6 +8,7 @@
 #include "class_filter.h"
 #include "inputs.h"
 #include "onnx_surgeon/passes/cleanup.h"
+#include "onnx_surgeon/passes/set_shapes.h"
 #include "scale_factor.h"
 
 namespace onnx_surgeon {
@@ -78,7 +79,8 @@ void unify_types(Head& head, Builder& build) {
   convert(head.scores, head.score_type);
 }
 
-void fix_batch(Model& model, const Head& head, std::int64_t batch) {
+// Whether the boxes and scores follow the inputs to a new batch size. Nothing changes if not.
+bool follows_batch(Model& model, const Head& head, std::int64_t batch) {
   const auto shapes = [&](const Probe& probe) {
     return std::array{probe.shape(head.boxes), probe.shape(head.scores)};
   };
@@ -86,13 +88,26 @@ void fix_batch(Model& model, const Head& head, std::int64_t batch) {
   for (Ints& shape : expected) {
     if (!shape.empty()) shape[0] = batch;
   }
+  Transaction attempt(model);
   set_batch_size(model.graph(), batch);
-  if (shapes(Probe(model)) != expected) {
-    throw Error(
-        ErrorCode::unsupported,
-        fmt::format("--batch-size is {}, but the graph has another built into its shapes", batch))
-        .hint("export the model again with that batch size, or an open one");
+  if (shapes(Probe(model)) != expected) return false;
+  attempt.commit();
+  return true;
+}
+
+void fix_batch(Model& model, Head& head, std::int64_t batch) {
+  if (follows_batch(model, head, batch)) return;
+  // The old size is built into constants. The old ending goes first, as it may need that size.
+  model.graph().set_outputs({head.boxes, head.scores});
+  cleanup(model);
+  try {
+    set_shapes(model, {.batch = std::to_string(batch)});
+  } catch (Error& error) {
+    throw Error(error.at("--batch-size")
+                    .hint("export the model again with that batch size, or an open one"));
   }
+  head.boxes = model.graph().outputs()[0];
+  head.scores = model.graph().outputs()[1];
 }
 
 Dim batch_of(const Graph& graph, Value boxes, const Inference& facts) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "flow.h"
@@ -167,9 +168,9 @@ std::optional<Element> element_at(Value value, const Ints& position, const Infer
 Ints position_of(const Element& element, const Inference& facts) {
   Ints position = facts.type(element.value).sizes().value_or(Ints());
   std::int64_t rest = element.index;
-  for (auto size = position.rbegin(); size != position.rend(); ++size) {
-    if (*size == 0) return {};
-    rest /= std::exchange(*size, rest % *size);
+  for (std::int64_t& size : position | std::views::reverse) {
+    if (size == 0) return {};
+    rest /= std::exchange(size, rest % size);
   }
   return position;
 }

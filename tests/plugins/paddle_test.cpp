@@ -179,13 +179,18 @@ TEST_CASE("add-nms names a wrong option") {
   check_nms_refused(without_nms(), words, options);
 }
 
-TEST_CASE("--batch-size changes a fixed batch only if the graph can follow") {
-  Model model = detector(distance_head(), {"corners", "by_class"}, {1, 3, 32, 64});
-  CHECK(fed_by(model, {.batch_size = 2}).boxes.size() == std::size_t{2} * 42 * 4);
-  check_nms_refused(detector(distance_head() + R"(one = Constant<value = int64[3] {1, -1, 4}>()
-      boxes = Reshape(corners, one))",
-                             {"boxes", "by_class"}, {1, 3, 32, 64}),
-                    "--batch-size", {.batch_size = 2});
+TEST_CASE("--batch-size changes a fixed batch, unless pictures would mix") {
+  const auto ending_in = [](const std::string& nodes) {
+    return detector(distance_head() + nodes, {"boxes", "by_class"}, {1, 3, 32, 64});
+  };
+  const Numbers want = value_of(without_nms(), "corners");
+  for (const char* nodes :
+       {"boxes = Identity(corners)",
+        "one = Constant<value = int64[3] {1, -1, 4}>()  boxes = Reshape(corners, one)"}) {
+    CHECK(fed_by(ending_in(nodes), {.batch_size = 2}).boxes == want);
+  }
+  check_nms_refused(ending_in("boxes = ReduceMax<axes = [0]>(corners)"), "--batch-size",
+                    {.batch_size = 2, .boxes = "boxes", .scores = "by_class"});
 }
 
 TEST_CASE("the toy detector finds the toy picture's five shapes") {

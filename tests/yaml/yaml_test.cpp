@@ -42,6 +42,7 @@ TEST_CASE("YAML reads the same however it was saved") {
       "MEAN: ['1.5', \"2\"]\nUse_Crop: 'True'\n", "- mean:\n  - 15e-1\n  - +2\n- use-crop: y\n",
       "---\n  mean: [1.5,2]\t\n\t\n\t# note\n  use-crop:\ttrue\n...\n---\n",
       "mean:\n\xC2\xA0\xC2\xA0- 1.5\n\xC2\xA0\xC2\xA0- 2\nuse-crop:\xC2\xA0true\n",
+      "```yaml\nmean: [1.5, 2]\nuse-crop: true\n```\n",
       "{\"mean\": [1.5, 2.0], \"use-crop\": true}",
       "<<: {mean: [1.5, 2], use-crop: no}\nuse-crop: yes\n");
   CAPTURE(printable(text));
