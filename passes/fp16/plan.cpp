@@ -46,6 +46,34 @@ bool fails_in_half(const Node& node) {
           node.string_attribute("reduction", "none") != "none");
 }
 
+/// The nodes of a normalisation that is written out around `mean`, the mean of squares; or none.
+/// Squares leave the range of float16 from 256 on.
+std::vector<Node> normalisation_around(const Node& mean) {
+  const auto square =
+      mean.is("ReduceMean") && mean.input(0) ? mean.input(0).producer() : std::nullopt;
+  if (!square ||
+      !(square->is("Pow") || (square->is("Mul") && square->input(0) == square->input(1))))
+    return {};
+  std::vector<Node> nodes{*square, mean};
+  while (nodes.back().output() && !is_any_of(nodes.back(), {"Div", "Mul"})) {
+    const auto next = nodes.back().output().sole_reader();
+    if (!next || nodes.size() > 5 || !is_any_of(*next, {"Add", "Sqrt", "Reciprocal", "Div", "Mul"}))
+      break;
+    nodes.push_back(*next);
+  }
+  Value centred = square->input(0);
+  if (const auto cast = centred.producer_if("Cast")) {
+    nodes.push_back(*cast);
+    centred = cast->input(0);
+  }
+  if (const auto difference = centred.producer_if("Sub")) {
+    nodes.push_back(*difference);
+    if (const auto centre = difference->input(1).producer_if("ReduceMean"))
+      nodes.push_back(*centre);
+  }
+  return nodes;
+}
+
 /// Why float16 cannot stand for `tensor`, or nothing.
 std::string range_fault(const Tensor& tensor) {
   if (tensor.dtype() != DataType::float32) return {};
@@ -67,6 +95,9 @@ class Planner {
       for (const Value value : editing::values_of(*graph)) classify(value);
     }
     protect_sizes();
+    for (const Node& node : editing::nodes_under(graph_)) {
+      for (const Node& member : normalisation_around(node)) normalising_.insert(member);
+    }
     decide(graph_, false);
     return std::move(plan_);
   }
@@ -181,6 +212,7 @@ class Planner {
       return "for a value that is not a tensor of known type";
     }
     if (sizing_.contains(node) || node.is("Range")) return "to count sizes and indices exactly";
+    if (normalising_.contains(node)) return "as the squares in a normalisation may overflow";
     if (node.op_type().find("QuantizeLinear") != std::string::npos ||
         is_any_of(node, {"DequantizeLinear", "QLinearMatMul", "BitCast"})) {
       return "to keep quantised values the same";
@@ -215,6 +247,7 @@ class Planner {
   std::unordered_set<Value> opaque_;
   std::unordered_set<Value> out_of_range_;
   std::unordered_set<Node> sizing_;
+  std::unordered_set<Node> normalising_;
 };
 
 }  // namespace

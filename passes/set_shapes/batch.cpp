@@ -96,6 +96,8 @@ Type batched_type(const Proof& proof, Value output) {
 
 void describe_output(const Proof& proof, Value output, editing::Remarks& remarks) {
   const auto layout = proof.layout(output);
+  if (proof.growth(output))
+    return remarks.add("output " + quote(output.name()), "follows the batch size");
   if (proof.is_lost(output) || (layout && *layout == Layout{})) return;
   remarks.add("output " + quote(output.name()),
               layout ? fmt::format("has the batch on axis {}{}", layout->axis,

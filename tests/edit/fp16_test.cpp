@@ -96,11 +96,27 @@ TEST_CASE("a Cast that would turn float16 into float16 goes") {
 TEST_CASE("operators that fail in float16 despite their schemas stay float32") {
   const Halved result = check_halved(R"(
     g (float[2,2,2,2] x) => (float[2,2,2,2] y) <int64[2,1] at = {1,1}> {
-      n = MeanVarianceNormalization(x)
+      n = MeanVarianceNormalization<axes = [0,2,3]>(x)
       s = ScatterND<reduction = "add">(n, at, x)
       y = Tanh(s)
     })");
   CHECK((!result.is_half("n") && !result.is_half("s")));
+}
+
+TEST_CASE("a written-out normalisation squares in float32") {
+  const Halved result = check_halved(R"(
+    g (float[N,4] x) => (float[N,4] y) <float gain = {5000}, float two = {2}, float e = {1e-5}> {
+      big = Mul(x, gain)
+      m = ReduceMean<axes = [1]>(big)
+      d = Sub(big, m)
+      p = Pow(d, two)
+      v = ReduceMean<axes = [1]>(p)
+      a = Add(v, e)
+      s = Sqrt(a)
+      n = Div(d, s)
+      y = Tanh(n)
+    })");
+  CHECK((result.is_half("big") && !result.is_half("p") && !result.is_half("s")));
 }
 
 TEST_CASE("sizes that pass through floats are not rounded") {
