@@ -66,7 +66,7 @@ void read_norm(const yaml::Node& section, const Picture& network, Config& config
   if (steps.has(Flag::packed) && !all_equal(steps.scale)) {
     warn(config, std_node, "the vendor's node needs equal stds when pixels are packed");
   }
-  if (network.channels == 1 && !(all_equal(steps.mean) && all_equal(steps.scale))) {
+  if (network.channels == 1 && (!all_equal(steps.mean) || !all_equal(steps.scale))) {
     warn(config, section, "the network takes one channel, so only the first values apply");
   }
 }
