@@ -201,6 +201,17 @@ class Converter {
   std::size_t casts_ = 0;
 };
 
+/// A caller's float32 can no longer override these, and ONNX Runtime crashes on a float16 default.
+void freeze_halved_defaults(Graph& graph, Plan& plan) {
+  for (const Value input : graph.inputs()) {
+    const auto fallback = input.initializer();
+    if (!fallback || fallback->dtype() != DataType::float16 || !plan.is_float.contains(input))
+      continue;
+    graph.remove_input(input);
+    plan.warnings.add("weight " + quote(input.name()), "no longer listed as an input");
+  }
+}
+
 void warn_of_kept_interface(const Graph& graph, Plan& plan) {
   for (const auto& side : {graph.required_inputs(), graph.outputs()}) {
     for (const Value value : side) {
@@ -222,6 +233,7 @@ Report fp16(Model& model, const Fp16Options& options) {
   if (!options.keep_io) halving::warn_of_kept_interface(model.graph(), plan);
   halving::Converter converter(plan, options.keep_io);
   converter.convert(model.graph());
+  halving::freeze_halved_defaults(model.graph(), plan);
   transaction.commit();
 
   report.changes += converter.changes();

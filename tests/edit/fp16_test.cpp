@@ -119,6 +119,14 @@ TEST_CASE("a written-out normalisation squares in float32") {
   CHECK((result.is_half("big") && !result.is_half("p") && !result.is_half("s")));
 }
 
+TEST_CASE("a converted weight is no longer an input") {
+  const Halved result =
+      check_halved("g (float[N,2] x, float[2] w = {1,2}) => (float[N,2] y) { y = Mul(x, w) }");
+  CHECK(names_of(result.model.graph().inputs()) == Names{"x"});
+  CHECK(result.is_half("w"));
+  check_mentions(all_of(result.report.warnings), "'w'");
+}
+
 TEST_CASE("sizes that pass through floats are not rounded") {
   Model model = parse(R"(
     g (float[N] x) => (int64[1] n) <float three = {3}> {
