@@ -179,14 +179,14 @@ class Converter {
       const bool half = crosses_as_half(graph, output);
       const Value inner = std::exchange(output, as_type(output, half));
       if (output == inner || !handed_over_.insert(inner).second) continue;
-      const Type declared = inner.type();
+      const Type& declared = inner.type();
       if (declared.is_tensor()) {
         output.set_type(declared.with_dtype(half ? DataType::float16 : DataType::float32));
       }
       if (graph.owner() || inner.is_input()) continue;
-      const std::string name = inner.name();
+      std::string name = inner.name();
       inner.rename(graph.unique_name(name + (half ? "_float32" : "_float16")));
-      output.rename(name);
+      output.rename(std::move(name));
       output.set_metadata(inner.metadata());
     }
     if (outputs != graph.outputs()) graph.set_outputs(outputs);

@@ -106,7 +106,7 @@ void make_way(Graph& graph, const std::unordered_set<std::string>& names) {
       const bool is_interface = inner == &graph && (value.is_input() || value.is_output());
       if (is_interface || !names.contains(value.name())) continue;
       std::string name = inner->unique_name(value.name());
-      while (names.contains(name)) name = inner->unique_name(name + "_");
+      while (names.contains(name)) name = inner->unique_name(name += "_");
       value.rename(name);
     }
   }

@@ -67,7 +67,9 @@ class Origins {
 std::size_t expand_missing(const Model& model, Graph& scope, int target, Origins& origins) {
   const Inference facts(model);
   std::size_t expanded = 0;
-  for (bool again = target < scope.opset(); std::exchange(again, false);) {
+  bool again = target < scope.opset();
+  while (again) {
+    again = false;
     for (const Node& node : editing::nodes_under(scope)) {
       if (node.is_erased() || !is_defined(node) || exists_in(node, target)) continue;
       std::vector<Type> types;

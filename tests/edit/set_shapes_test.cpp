@@ -1,5 +1,6 @@
 #include "onnx_surgeon/passes/set_shapes.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "helpers.h"
@@ -51,6 +52,11 @@ void check_batched(std::string_view text, int opset = 17) {
   }
 }
 
+std::string with_batch(char size, std::string text) {
+  std::ranges::replace(text, '#', size);
+  return text;
+}
+
 TEST_CASE("a new shape reaches the outputs and drops stale annotations") {
   Model model = parse(R"(
     g (float[1,2,8,8] x) => (float[1,2,4,4] y) <float[1,2,8,8] r> {
@@ -93,17 +99,17 @@ TEST_CASE("the batch reaches a shape that is listed as an input") {
 }
 
 TEST_CASE("the batch is followed where it moves and where it merges with another axis") {
-  for (const std::string n : {"1", "2"}) {
-    check_batched("g (float[" + n + ",3,4] x) => (float[" + n +
-                  ",3,2] y) <int64[2] rows = {-1,4}, " + "int64[3] back = {3," + n +
-                  R"(,2}, float[4,2] w = {1,2,3,4,5,6,7,9}> {
+  for (const char size : {'1', '2'}) {
+    check_batched(with_batch(size, R"(
+    g (float[#,3,4] x) => (float[#,3,2] y)
+      <int64[2] rows = {-1,4}, int64[3] back = {3,#,2}, float[4,2] w = {1,2,3,4,5,6,7,9}> {
       t = Transpose<perm = [1,0,2]>(x)
       r = Reshape(t, rows)
       m = Gemm(r, w)
       b = Reshape(m, back)
       s = Softmax<axis = 0>(b)
       y = Transpose<perm = [1,0,2]>(s)
-    })");
+    })"));
   }
 }
 
@@ -118,17 +124,17 @@ TEST_CASE("the batch reaches Resize sizes, Slice ends and Expand shapes") {
 }
 
 TEST_CASE("a class token and a first state are repeated for each sample") {
-  for (const std::string n : {"1", "2"}) {
-    check_batched("g (float[" + n + ",3,2] x) => (float[" + n + ",1,2] y) <int64[3] s = {" + n +
-                  ",1,2}, int64[3] hs = {1," + n + R"(,2}, float[1,1,2] token = {1,-1},
-                  float[1,2,2] w = {0.1,0.2,-0.3,0.4}> {
+  for (const char size : {'1', '2'}) {
+    check_batched(with_batch(size, R"(
+    g (float[#,3,2] x) => (float[#,1,2] y) <int64[3] s = {#,1,2}, int64[3] hs = {1,#,2},
+      float[1,1,2] token = {1,-1}, float[1,2,2] w = {0.1,0.2,-0.3,0.4}> {
       t = Expand(token, s)
       c = Concat<axis = 1>(t, x)
       steps = Transpose<perm = [1,0,2]>(c)
       first = Expand(token, hs)
       all, last = RNN<hidden_size = 2>(steps, w, w, "", "", first)
       y = Transpose<perm = [1,0,2]>(last)
-    })");
+    })"));
   }
 }
 
