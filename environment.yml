@@ -9,6 +9,8 @@ dependencies:
   - ninja
   - ccache
   - clang-tools
+  - clangxx
+  - compiler-rt
   - libonnx >=1.22
   - libprotobuf
   - yaml-cpp

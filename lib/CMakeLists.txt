@@ -24,3 +24,9 @@ surgeon_room(pass USES ir yaml LINKS yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
 # The loops over weights must be vectorised at any optimisation level.
 set_source_files_properties(ir/numeric.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
+
+# ThreadSanitizer adds a field to protobuf's messages, which the prebuilt libonnx does not have.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  target_compile_options(surgeon_schema PRIVATE -fno-sanitize=thread)
+  target_compile_options(surgeon_opset PRIVATE -fno-sanitize=thread)
+endif()
