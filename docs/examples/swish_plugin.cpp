@@ -1,4 +1,3 @@
-#include <onnx_surgeon/pattern.h>
 #include <onnx_surgeon/registry.h>
 #include <onnx_surgeon/rewrite.h>
 
@@ -10,13 +9,15 @@ struct FuseOptions {
 
 // x * Sigmoid(x) becomes one FastSwish node.
 static Report fuse_swish(Model& model, const FuseOptions& options) {
-  const Pattern swish("Mul(x, Sigmoid(x))");
   const auto fuse = [&](const Node& node, Patch& patch) -> Outcome {
-    const auto match = swish.match(node, patch.facts());
-    if (!match) return no_match;
-    const NodeSpec fused{
-        .op_type = "FastSwish", .inputs = {(*match)["x"]}, .domain = options.domain};
-    return patch.replace(node, patch.node(fused).output());
+    for (const std::size_t side : {0U, 1U}) {
+      const Value x = node.input(side);
+      const auto gate = node.input(1 - side).producer_if("Sigmoid");
+      if (!gate || gate->input(0) != x) continue;
+      const NodeSpec fused{.op_type = "FastSwish", .inputs = {x}, .domain = options.domain};
+      return patch.replace(node, patch.node(fused).output());
+    }
+    return no_match;
   };
   return rewrite(model, {{.name = "fuse-swish", .roots = {"Mul"}, .apply = fuse}});
 }
