@@ -271,7 +271,8 @@ bool Engine::refresh(const Node& node) {
 }
 
 std::optional<std::string> Engine::fault(const Node& node) {
-  for (const Value& output : node.outputs()) facts(output);
+  if (state(data_of(node)) == State::unknown) refresh(node);
+  if (faults_.empty()) return std::nullopt;
   const auto found = faults_.find(&data_of(node));
   return found == faults_.end() ? std::nullopt : std::optional(found->second);
 }

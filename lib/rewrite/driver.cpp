@@ -17,6 +17,15 @@ using namespace detail;
 
 namespace {
 
+/// Whether some node's attribute is the caller's, which leaves rules nothing to judge by.
+bool awaits_attributes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const Node& node) {
+    return node.has_attribute_references() ||
+           std::ranges::any_of(node.subgraphs(),
+                               [](Graph* inner) { return awaits_attributes(*inner); });
+  });
+}
+
 class Driver {
  public:
   Driver(Model& model, const std::vector<Rule>& rules, const RewriteOptions& options,
@@ -34,6 +43,7 @@ class Driver {
 
   /// Visits each node once, producers first. What a change touches is visited again at once.
   void run(GraphData& graph) {
+    graph.sort();
     for (NodeData* node : sorted_order(graph)) {
       if (node->erased || mark(*node).visited) continue;
       visit(*node);
@@ -145,7 +155,6 @@ class Driver {
   bool try_rules(NodeData& data) {
     const Node node = handle(&data);
     if (options_.explain) refusals_.erase(data.id);
-    if (node.has_attribute_references()) return false;
     for (const std::size_t index : rules_for(*data.op)) {
       const Checkpoint before(model_);
       Patch patch = Access::make<Patch>(Builder::before(node), facts_);
@@ -284,7 +293,7 @@ Report rewrite(Model& model, const std::vector<Rule>& rules, const RewriteOption
     functions += sweeper.sweep_functions(model);
     for (const Function* function :
          options.subgraphs ? model.functions() : std::vector<Function*>()) {
-      driver.run(data_of(function->body()));
+      if (!awaits_attributes(function->body())) driver.run(data_of(function->body()));
     }
     driver.summarise(report);
     if (report.changes > 0) driver.correct_declarations(report);
