@@ -1,0 +1,181 @@
+// Chains of Reshape, Squeeze, Transpose, Cast and Concat.
+
+#include <algorithm>
+
+#include "simplify/rules.h"
+
+namespace onnx_surgeon::rules {
+namespace {
+
+/// Whether the node leaves the elements in their order, as a Transpose of axes of size 1 does.
+bool only_relabels(const Node& node, const Inference& facts) {
+  if (node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze"))
+    return true;
+  const auto& shape = facts.shape(node.input(0));
+  auto perm = node.is("Transpose") && shape ? permutation_of(node, facts) : std::nullopt;
+  if (!perm) return false;
+  std::erase_if(*perm,
+                [&](std::int64_t axis) { return (*shape)[static_cast<std::size_t>(axis)] == 1; });
+  return std::ranges::is_sorted(*perm);
+}
+
+/// The axes of size 1 that `longer` has and `shorter` lacks, if they differ in nothing else.
+std::optional<Ints> added_axes(const Shape& shorter, const Shape& longer) {
+  Ints axes;
+  std::size_t matched = 0;
+  for (std::size_t axis = 0; axis < longer.size(); ++axis) {
+    if (matched < shorter.size() && shorter[matched] == longer[axis]) {
+      ++matched;
+    } else if (longer[axis] == 1) {
+      axes.push_back(static_cast<std::int64_t>(axis));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return matched == shorter.size() ? std::optional(axes) : std::nullopt;
+}
+
+Outcome merge_reshapes(const Node& outer, Patch& patch) {
+  const Inference& facts = patch.facts();
+  const auto inner = outer.input(0).producer();
+  if (!inner || !only_relabels(*inner, facts) || !only_relabels(outer, facts)) return no_match;
+  const Value source = inner->input(0);
+  if (same_shape(facts, source, outer.output())) return patch.replace(outer, source);
+
+  if (outer.is("Reshape")) {
+    // Only a 0 in the target refers to the shape in between.
+    const auto target = facts.ints(outer, "shape");
+    if (outer.int_attribute("allowzero", 0) != 0 ||
+        (target && std::ranges::count(*target, 0) == 0)) {
+      outer.set_input(0, source);
+      return edited;
+    }
+  } else if (outer.input(0).use_count() > 1) {
+    return decline("the result before it has other readers");
+  }
+  const auto& from = facts.shape(source);
+  const auto& to = facts.shape(outer.output());
+  if (!to) return decline("its rank is unknown");
+  if (const auto axes = from ? added_axes(*from, *to) : std::nullopt) {
+    return patch.replace(outer, patch.op("Unsqueeze", {source}, {{"axes", *axes}}));
+  }
+  if (const auto axes = from ? added_axes(*to, *from) : std::nullopt) {
+    return patch.replace(outer, patch.op("Squeeze", {source}, {{"axes", *axes}}));
+  }
+  const auto target = constant_target(facts, source, *to);
+  if (!target) return decline("no constant gives its shape from the first input at every size");
+  return patch.replace(outer, patch.op("Reshape", {source}, {{"shape", *target}}));
+}
+
+/// Transpose(Transpose(x, p), q) = Transpose(x, r), where r[i] = p[q[i]].
+std::optional<Ints> composed_permutation(const Node& inner, const Node& outer,
+                                         const Inference& facts) {
+  const auto p = permutation_of(inner, facts);
+  auto q = permutation_of(outer, facts);
+  if (!p || !q || p->size() != q->size()) return std::nullopt;
+  for (std::int64_t& axis : *q) axis = (*p)[static_cast<std::size_t>(axis)];
+  return q;
+}
+
+Outcome merge_transposes(const Node& outer, Patch& patch) {
+  const auto inner = outer.input(0).producer_if("Transpose");
+  if (!inner) return no_match;
+  const auto perm = composed_permutation(*inner, outer, patch.facts());
+  if (!perm) return decline("perm is invalid, or omitted on an unknown rank");
+  if (std::ranges::is_sorted(*perm)) return patch.replace(outer, inner->input(0));
+  return patch.replace(outer, patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}}));
+}
+
+// An activation does not care about layout, so the Transposes on both sides of it can meet.
+Outcome merge_transposes_around(const Node& outer, Patch& patch) {
+  const auto middle = outer.input(0).use_count() == 1 ? outer.input(0).producer() : std::nullopt;
+  const auto activations = {"Abs",  "Cast",        "Clip",      "Elu",       "Erf", "Exp",
+                            "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Log", "Neg",
+                            "Relu", "Sigmoid",     "Softplus",  "Sqrt",      "Tanh"};
+  if (!middle || std::ranges::none_of(activations, [&](const char* op) { return middle->is(op); }))
+    return no_match;
+  const auto inner = exclusive_producer(middle->input(0), "Transpose");
+  const auto perm = inner ? composed_permutation(*inner, outer, patch.facts()) : std::nullopt;
+  if (!perm) return no_match;
+  auto inputs = middle->inputs();
+  inputs.front() = patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}});
+  return patch.replace(outer, patch.op(middle->op_type(), inputs, middle->attributes()));
+}
+
+bool is_unsigned(DataType dtype) { return to_string(dtype).starts_with('u'); }
+
+/// Whether every value of one type is a value of the other, of the same kind.
+bool widens(DataType from, DataType to) {
+  if (from == DataType::boolean)
+    return bit_width(to) >= 8 && (is_integer(to) || (is_floating(to) && bit_width(to) > 8));
+  if (bit_width(from) < 8 || bit_width(to) <= bit_width(from)) return false;
+  if (is_floating(from)) return is_floating(to) && bit_width(from) >= 16;
+  return is_integer(from) && is_integer(to) && (is_unsigned(from) || !is_unsigned(to));
+}
+
+Outcome merge_casts(const Node& outer, Patch& patch) {
+  const auto inner = outer.input(0).producer_if("Cast");
+  if (!inner) return no_match;
+  const Inference& facts = patch.facts();
+  const DataType last = facts.dtype(outer.output());
+  const bool is_number = is_integer(last) || is_floating(last) || last == DataType::boolean;
+  if (!is_number || !widens(facts.dtype(inner->input(0)), facts.dtype(inner->output()))) {
+    return decline("the Cast before it may change values");
+  }
+  outer.set_input(0, inner->input(0));
+  return edited;
+}
+
+std::optional<std::int64_t> axis_of(const Node& node, const Inference& facts) {
+  return from_front(node.int_attribute("axis", 0), facts.type(node.output()).rank());
+}
+
+// Also drops empty inputs.
+Outcome merge_concats(const Node& outer, Patch& patch) {
+  // Without a limit, flattening a long chain would take quadratic time.
+  constexpr std::size_t most_inputs = 128;
+  const Inference& facts = patch.facts();
+  const auto axis = axis_of(outer, facts);
+  if (!axis) return no_match;
+  const auto old = outer.inputs();
+  std::vector<Value> inputs;
+  for (const Value& input : old) {
+    const auto inner = exclusive_producer(input, "Concat");
+    const auto& shape = facts.shape(input);
+    if (inner && inner->input_count() <= most_inputs && axis_of(*inner, facts) == axis) {
+      for (const Value& part : inner->inputs()) inputs.push_back(part);
+    } else if (!shape || std::ssize(*shape) <= *axis ||
+               (*shape)[static_cast<std::size_t>(*axis)] != 0) {
+      inputs.push_back(input);
+    }
+  }
+  if (inputs.empty() || inputs == old) return no_match;
+  outer.set_inputs(inputs);
+  return edited;
+}
+
+Outcome rejoin_split(const Node& concat, Patch& patch) {
+  const auto split = concat.input(0).producer_if("Split");
+  if (!split || split->output_count() != concat.input_count() ||
+      split->outputs() != concat.inputs())
+    return no_match;
+  const auto axis = axis_of(concat, patch.facts());
+  if (!axis || axis != axis_of(*split, patch.facts()))
+    return decline("it joins along another axis");
+  return patch.replace(concat, split->input(0));
+}
+
+}  // namespace
+
+void add_layout_chains(Rules& rules) {
+  rules.insert(rules.end(), {{"merge-transposes", {"Transpose"}, merge_transposes},
+                             {"merge-transposes-around", {"Transpose"}, merge_transposes_around},
+                             {"merge-reshapes",
+                              {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose"},
+                              merge_reshapes},
+                             {"merge-casts", {"Cast"}, merge_casts},
+                             {"merge-concats", {"Concat"}, merge_concats},
+                             {"rejoin-split", {"Concat"}, rejoin_split}});
+}
+
+}  // namespace onnx_surgeon::rules

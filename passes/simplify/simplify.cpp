@@ -1,0 +1,119 @@
+#include "onnx_surgeon/passes/simplify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "fold_constants/declaration.h"
+#include "onnx_surgeon/registry.h"
+#include "simplify/rules.h"
+
+namespace onnx_surgeon {
+namespace rules {
+namespace {
+
+Outcome inline_function(const Node& node, Patch& patch) {
+  if (!node.graph().model().find_function(node)) return no_match;
+  const auto results = expand(node, patch, node.inputs(), {});
+  if (!results) return decline("its function needs another opset");
+  return patch.replace(node, *results);
+}
+
+/// Rules assume a node that can run, and the broadcasting that came with opset 7.
+void guard(Rule& rule) {
+  rule.apply = [apply = std::move(rule.apply)](const Node& node, Patch& patch) {
+    const bool is_sound =
+        patch.opset() >= 7 && node.input(0) && node.output() && !patch.facts().fault(node);
+    return is_sound ? apply(node, patch) : no_match;
+  };
+}
+
+Rules all_rules(folding::Folder& folder, folding::WeightPool& pool) {
+  Rules rules = folder.rules();
+  rules.insert(rules.begin(), {"inline-function", {}, inline_function});
+  const std::size_t first_guarded = rules.size();
+  add_no_ops(rules);
+  add_duplicates(rules, pool);
+  add_shape_arithmetic(rules);
+  add_layout_chains(rules);
+  add_slicing(rules);
+  add_composites(rules);
+  add_layer_fusions(rules);
+  add_scale_folding(rules);
+  std::for_each(rules.begin() + static_cast<std::ptrdiff_t>(first_guarded), rules.end(), guard);
+  return rules;
+}
+
+void remove_skipped(Rules& rules, const std::vector<std::string>& skip) {
+  std::vector<std::string> names;
+  for (const Rule& rule : rules) names.push_back(rule.name);
+  for (const std::string& name : skip) {
+    if (std::ranges::find(names, name) == names.end()) {
+      throw Error(ErrorCode::invalid_argument, "--skip: there is no rule named " + quote(name))
+          .hint(did_you_mean(name, names));
+    }
+    std::erase_if(rules, [&](const Rule& rule) { return rule.name == name; });
+  }
+}
+
+/// Operators and size, before and after.
+class Census {
+ public:
+  void count(const Model& model, std::size_t column) {
+    for (const Graph* graph : model.graphs()) {
+      for (const Node& node : graph->nodes()) ++operators_[node.op_type()].at(column);
+      nodes_.at(column) += graph->node_count();
+    }
+    bytes_.at(column) = folding::weight_bytes(model);
+  }
+
+  std::vector<std::string> table() const {
+    std::vector<std::string> lines;
+    const auto add = [&](const std::string& name, const auto& before, const auto& after) {
+      lines.push_back(fmt::format("{:<24} {:>12} {:>12}", name, before, after));
+    };
+    add("operator", "before", "after");
+    const std::map<std::string, Row> sorted(operators_.begin(), operators_.end());
+    for (const auto& [op_type, row] : sorted) add(printable(op_type), row[0], row[1]);
+    add("all nodes", nodes_[0], nodes_[1]);
+    add("bytes of weights", bytes_[0], bytes_[1]);
+    return lines;
+  }
+
+ private:
+  using Row = std::array<std::size_t, 2>;
+  std::unordered_map<std::string, Row> operators_;
+  Row nodes_{};
+  Row bytes_{};
+};
+
+}  // namespace
+}  // namespace rules
+
+Report simplify(Model& model, const SimplifyOptions& options) {
+  const FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
+                                             options.use_runtime, options.explain};
+  const bool merges_weights = std::ranges::count(options.skip, "merge-equal-weights") == 0;
+  folding::WeightPool pool;
+  folding::Folder folder(model, folding_options, merges_weights ? &pool : nullptr);
+  rules::Rules chosen = rules::all_rules(folder, pool);
+  rules::remove_skipped(chosen, options.skip);
+
+  rules::Census census;
+  census.count(model, 0);
+  Report report = folding::run_rules(model, folding_options, folder, chosen);
+  census.count(model, 1);
+  for (std::string& line : census.table()) report.notes.push_back(std::move(line));
+  return report;
+}
+
+void declare_simplify(Registry& registry) {
+  auto pass = registry.add_pass(
+      "simplify", "Fold constants, remove no-ops and duplicates, and fuse layers", simplify);
+  folding::declare_options(pass);
+  pass.option("skip", &SimplifyOptions::skip, "A rule to switch off");
+}
+
+}  // namespace onnx_surgeon
