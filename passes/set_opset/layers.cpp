@@ -120,6 +120,19 @@ void drop_unit_dilations(Conversion& c) {
   if (dilations == Ints(dilations.size(), 1)) c.drop("dilations");
 }
 
+/// From opset 19, ONNX Runtime miscounts padding that differs between sides. Zeros that count are
+/// the same as a Pad beforehand.
+void pad_before_averaging(Conversion& c) {
+  if (c.node.has_attribute_references() || c.integer("count_include_pad", 0) == 0) return;
+  Ints pads = c.node.ints_attribute("pads").value_or(Ints{});
+  if (pads.empty() || pads == Ints(pads.size(), pads[0])) return;
+  if (c.integer("ceil_mode", 0) != 0) return c.warn("ONNX Runtime may count its padding otherwise");
+  pads.insert(pads.begin() + (std::ssize(pads) / 2), 2, 0);
+  pads.insert(pads.begin(), 2, 0);
+  c.set_input(0, c.op("Pad", {c.node.input(0)}, {{"pads", pads}}));
+  c.drop("pads");
+}
+
 /// From opset 22, a last window that would start in the padding is left out.
 void require_same_windows(Conversion& c) {
   if (c.integer("ceil_mode", 0) == 0 || !c.attribute("kernel_shape")) return;
@@ -220,7 +233,7 @@ std::vector<Revision> layer_revisions() {
       {{"QuantizeLinear", "DequantizeLinear"}, 13, nullptr, require_one_scale},
       {{"BatchNormalization"}, 14, require_inference_statistics, require_inference_statistics},
       {{"LpPool"}, 18, nullptr, drop_unit_dilations},
-      {{"AveragePool"}, 19, nullptr, drop_unit_dilations},
+      {{"AveragePool"}, 19, pad_before_averaging, drop_unit_dilations},
       // It matters only for float8, which the schema refuses there.
       {{"Cast", "CastLike", "QuantizeLinear"},
        19,

@@ -108,6 +108,14 @@ TEST_CASE("crossed Clip bounds give the upper one in old opsets too") {
       {9});
 }
 
+TEST_CASE("an average over uneven padding keeps its divisor") {
+  check_conversions(R"(
+    g (float[1,1,5,5] x) => (float[1,1,5,5] y) {
+      y = AveragePool<kernel_shape = [3,1], pads = [0,0,2,0], count_include_pad = 1>(x)
+    })",
+                    13, {19, 22});
+}
+
 TEST_CASE("a composite operator that the target lacks is written out") {
   const Model model = check_conversions(R"(
     g (float[N,4] x) => (float[N,4] y) <float[4] w = {1,2,3,4}> {
