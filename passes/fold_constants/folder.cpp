@@ -147,7 +147,7 @@ Value Folder::place(const Tensor& tensor, const Value& old, Patch& patch) {
     return patch.op("Constant", {}, {{"value", tensor}});
   }
   if (const Value equal = pool_ ? pool_->find(tensor, patch.graph()) : Value()) return equal;
-  const Value made = patch.constant(tensor, old.name());
+  const Value made = patch.constant(tensor);
   if (pool_) pool_->add(made);
   return made;
 }

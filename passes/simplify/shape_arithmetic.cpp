@@ -49,6 +49,12 @@ bool is_available(const Value& value, Node node) {
   return value.producer() && value.producer()->precedes(node);
 }
 
+/// A Slice, not a Gather of a list, after which TVM no longer knows that it has a shape.
+Value slice_of(const Value& shape, std::int64_t start, std::int64_t count, Patch& patch) {
+  return patch.op("Slice", {shape},
+                  {{"starts", Ints{start}}, {"ends", Ints{start + count}}, {"axes", Ints{0}}});
+}
+
 /// Remembers which values hold which sizes, so that each is computed once.
 class SizeBook {
  public:
@@ -76,55 +82,53 @@ class SizeBook {
   }
 
  private:
-  /// Whatever chain gave some of a shape's sizes, one Gather gives them too.
+  /// Whatever chain gave a run of a shape's sizes, one node gives them too.
   Outcome pick_from_shape(const Node& node, const Shape& elements, Patch& patch) {
     const Type& type = patch.facts().type(node.output());
     const auto symbol =
         std::ranges::find_if(elements, [](const Dim& dim) { return !dim.number(); });
-    if (symbol == elements.end() || type.dtype() != DataType::int64) return no_match;
+    if (symbol == elements.end() || type.dtype() != DataType::int64 || type.rank() > 1U)
+      return no_match;
     const Value holder = shape_with_[symbol->symbol()];
     if (!is_available(holder, node) || node.input(0) == holder) return no_match;
     const Shape sizes = patch.facts().elements(holder).value_or(Shape());
-    Ints indices;
-    for (const Dim& dim : elements) {
-      indices.push_back(std::ranges::find(sizes, dim) - sizes.begin());
-      if (indices.back() == std::ssize(sizes)) return no_match;
-    }
-    return patch.replace(
-        node, patch.op("Gather", {holder, patch.constant(Tensor::of(*type.sizes(), indices))}));
+    const auto start = std::ranges::search(sizes, elements).begin() - sizes.begin();
+    if (start == std::ssize(sizes)) return no_match;
+    if (type.rank() == 1U)
+      return patch.replace(node, slice_of(holder, start, std::ssize(elements), patch));
+    return patch.replace(node,
+                         patch.op("Gather", {holder, patch.constant(Tensor::of({}, Ints{start}))}));
   }
 
   std::unordered_map<std::string, Value> by_contents_;
   std::unordered_map<std::string, Value> shape_with_;
 };
 
-// Concat(Gather(s, i), Gather(s, j)) = Gather(s, Concat(i, j)), for a list s.
-Outcome merge_gathers(const Node& node, Patch& patch) {
+// Concat(s[0:1], s[1:2], ...) = Concat(s[0:2], ...), for a shape s.
+Outcome merge_size_slices(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
-  if (facts.type(node.output()).rank() != 1U) return no_match;
-  const auto picks = [&](const Value& value) {
-    const auto gather = exclusive_producer(value, "Gather");
-    return gather && facts.type(gather->input(0)).rank() == 1U &&
-                   facts.elements(gather->input(1)) && facts.constant(gather->input(1))
-               ? gather->input(0)
-               : Value();
+  if (!facts.elements(node.output())) return no_match;
+  const auto source_of = [&](const Value& value) {
+    const auto slice = exclusive_producer(value, "Slice");
+    return slice && slice->input(0).producer_if("Shape") && facts.elements(value) ? slice->input(0)
+                                                                                  : Value();
   };
-  const auto inputs = node.inputs();
-  std::vector<Value> merged;
-  for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {
-    const Value source = picks(inputs[first]);
-    for (end = first + 1; source && end < inputs.size() && picks(inputs[end]) == source;) ++end;
-    Ints indices;
-    for (std::size_t i = first; end - first > 1 && i < end; ++i) {
-      const Ints more = facts.constant(inputs[i].producer()->input(1))->to_ints();
-      indices.insert(indices.end(), more.begin(), more.end());
-    }
-    merged.push_back(end - first > 1 ? patch.op("Gather", {source, patch.ints(indices)})
-                                     : inputs[first]);
+  auto inputs = node.inputs();
+  for (auto first = inputs.begin(); first + 1 != inputs.end(); ++first) {
+    const Value source = source_of(*first);
+    if (!source || source_of(first[1]) != source) continue;
+    const Shape sizes = facts.elements(source).value_or(Shape());
+    Shape run = *facts.elements(*first);
+    const Shape more = *facts.elements(first[1]);
+    run.insert(run.end(), more.begin(), more.end());
+    const auto start = std::ranges::search(sizes, run).begin() - sizes.begin();
+    if (run.empty() || start == std::ssize(sizes)) continue;
+    *first = slice_of(source, start, std::ssize(run), patch);
+    inputs.erase(first + 1);
+    node.set_inputs(inputs);
+    return edited;
   }
-  if (merged.size() == inputs.size()) return no_match;
-  node.set_inputs(merged);
-  return edited;
+  return no_match;
 }
 
 }  // namespace
@@ -139,7 +143,7 @@ void add_shape_arithmetic(Rules& rules) {
                  [book = std::make_shared<SizeBook>()](const Node& node, Patch& patch) {
                    return book->reuse(node, patch);
                  }},
-                {"merge-gathers", {"Concat"}, merge_gathers}});
+                {"merge-size-slices", {"Concat"}, merge_size_slices}});
 }
 
 }  // namespace onnx_surgeon::rules
