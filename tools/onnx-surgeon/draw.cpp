@@ -14,13 +14,13 @@ namespace {
 using Colour = std::array<std::uint8_t, 3>;
 
 // All light enough for black text.
-constexpr std::array<Colour, 7> class_colours{{{80, 230, 100},
-                                               {255, 214, 40},
+constexpr std::array<Colour, 7> class_colours{{{255, 115, 105},
+                                               {80, 230, 100},
                                                {70, 210, 255},
+                                               {255, 214, 40},
                                                {255, 130, 200},
                                                {255, 150, 60},
-                                               {185, 160, 255},
-                                               {255, 115, 105}}};
+                                               {185, 160, 255}}};
 
 struct Rectangle {
   int left, top, right, bottom;
