@@ -1,0 +1,46 @@
+"""Times onnx-surgeon, cp and the other tools side by side, and prints tables in Markdown."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import node_counts
+import speed
+from bench import HERE, Bench
+
+PARTS = {
+    part.__name__: part for part in (speed.weights, speed.graphs, speed.growth, node_counts.nodes)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build/bin/onnx-surgeon")
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        default=Path(tempfile.gettempdir()) / "onnx-surgeon-benchmark",
+        help="where the models are kept; it needs 10 GB",
+    )
+    parser.add_argument("--limit", type=float, default=180, help="seconds for one process")
+    parser.add_argument("--chart", type=Path, help="write the graphs part as an SVG")
+    parser.add_argument("--count", type=Path, nargs="+", help="only count nodes, in these models")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part named {', '.join(unknown)}")
+
+    options.folder.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options.program, options.folder, options.limit)
+    if options.count:
+        node_counts.compare(bench, {path.stem: path for path in options.count})
+        return
+    ratios: speed.Ratios = {}
+    for part in options.parts:
+        ratios |= PARTS[part](bench)
+    if options.chart:
+        options.chart.write_text(speed.chart(ratios))
+
+
+if __name__ == "__main__":
+    main()
