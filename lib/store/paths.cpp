@@ -1,6 +1,7 @@
 #include "store/paths.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "io/mapped_file.h"
 #include "ir/data.h"
@@ -29,13 +30,20 @@ std::vector<const MappedFile*> files_of(const Model& model, MappedFile::Role rol
   return files;
 }
 
+/// Only files that look like models are opened, such as "old.ONNX" and "model.onnx.bak".
+bool may_be_model(const fs::path& path, const fs::path& target) {
+  std::string name = path.filename();
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return !name.ends_with(".data") &&
+         (name.find(".onnx") != std::string::npos || path.extension() == target.extension());
+}
+
 /// Whether some model beside `target` mentions the file. A copy or a renamed original would.
 bool has_other_user(const fs::path& data, const fs::path& target) {
   std::error_code failure;
   for (const auto& entry : fs::directory_iterator(target.parent_path(), failure)) {
-    const std::string name = entry.path().filename();
-    if (name == target.filename() || name.find(".onnx") == std::string::npos ||
-        name.ends_with(".data") || !entry.is_regular_file(failure)) {
+    if (entry.path().filename() == target.filename() || !may_be_model(entry.path(), target) ||
+        !entry.is_regular_file(failure)) {
       continue;
     }
     try {
