@@ -73,6 +73,18 @@ float to_float_for_narrowing(double value) {
   return std::bit_cast<float>(bits | 1U);
 }
 
+/// Rounds a long integer to odd, for the same reason.
+template <class From>
+double to_double_for_narrowing(From value) {
+  if constexpr (std::is_integral_v<From> && sizeof(From) == 8) {
+    constexpr From low_bits = 0x7ff;
+    if (std::abs(static_cast<double>(value)) >= 0x1p53 && (value & low_bits) != 0) {
+      value = (value & ~low_bits) | (low_bits + 1);
+    }
+  }
+  return static_cast<double>(value);
+}
+
 template <class To, class From>
 To narrow(From value) {
   if constexpr (std::is_same_v<To, Boolean>) {
@@ -80,7 +92,7 @@ To narrow(From value) {
   } else if constexpr (std::is_same_v<To, Half>) {
     return to_half(to_float_for_narrowing(static_cast<double>(value)));
   } else if constexpr (std::is_same_v<To, BrainFloat>) {
-    return to_brain_float(to_float_for_narrowing(static_cast<double>(value)));
+    return to_brain_float(to_float_for_narrowing(to_double_for_narrowing(value)));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     using Limits = std::numeric_limits<To>;
     if (std::isnan(value)) return 0;
