@@ -174,6 +174,23 @@ std::string npy_header(const std::string& code, const Ints& dims) {
          static_cast<char>(fields.size() / 256) + fields;
 }
 
+bool is_utf8(const std::string& text) {
+  const std::u32string codes = utf32_of(text);
+  return std::ranges::all_of(codes, [](char32_t code) { return code <= 0x10FFFF; }) &&
+         utf8_of({reinterpret_cast<const char*>(codes.data()), codes.size() * 4}) == text;
+}
+
+// ONNX's strings may hold any bytes, and NumPy's characters may not.
+std::pair<std::string, Tensor> npy_byte_strings(const std::vector<std::string>& texts) {
+  const std::size_t width = std::ranges::max_element(texts, {}, std::ranges::size)->size();
+  std::vector<std::uint8_t> bytes;
+  for (const std::string& text : texts) {
+    bytes.insert(bytes.end(), text.begin(), text.end());
+    bytes.resize(bytes.size() + width - text.size());
+  }
+  return {"S" + std::to_string(width), Tensor::of(bytes)};
+}
+
 // Strings are padded to one width, so they make a tensor of bytes like any other.
 std::pair<std::string, Tensor> npy_elements(const Tensor& tensor) {
   for (const auto& [code, dtype] : npy_types) {
@@ -182,6 +199,7 @@ std::pair<std::string, Tensor> npy_elements(const Tensor& tensor) {
   if (tensor.dtype() != DataType::string) {
     throw Error(ErrorCode::unsupported, "NumPy has no " + to_string(tensor.dtype()));
   }
+  if (!std::ranges::all_of(tensor.strings(), is_utf8)) return npy_byte_strings(tensor.strings());
   std::size_t width = 1;
   for (const std::string& text : tensor.strings()) width = std::max(width, utf32_of(text).size());
   std::vector<std::uint32_t> characters;
