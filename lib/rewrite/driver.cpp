@@ -80,6 +80,8 @@ class Driver {
   struct Mark {
     bool visited = false;
     bool queued = false;
+    /// Its subgraphs have been worked on.
+    bool entered = false;
     /// Its inputs have changed since it was inferred.
     bool stale = true;
   };
@@ -124,9 +126,10 @@ class Driver {
   }
 
   void visit(NodeData& node) {
-    const bool is_first = !std::exchange(mark(node).visited, true);
+    mark(node).visited = true;
     refresh(node);
-    if (try_rules(node) || !is_first || !options_.subgraphs) return;
+    // A rule that edits the node brings it here again, so its subgraphs can wait until then.
+    if (try_rules(node) || !options_.subgraphs || std::exchange(mark(node).entered, true)) return;
     const auto bodies = handle(&node).subgraphs();
     if (bodies.empty()) return;
     const auto earlier = std::exchange(queue_, {});
