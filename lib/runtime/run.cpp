@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/passes/lower.h"
 #include "runtime/session.h"
@@ -34,6 +35,7 @@ bool needs_lowering(const Model& model) {
 }
 
 Model runnable_copy(const Model& model) {
+  detail::require_bounded_expansion(model);
   Model copy = model.clone();
   if (needs_lowering(copy)) lower(copy);
   return copy;

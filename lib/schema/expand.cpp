@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/decode.h"
-#include "ir/limits.h"
+#include "ir/expansion.h"
 #include "schema/libonnx.h"
 
 namespace onnx_surgeon {
@@ -57,10 +57,7 @@ std::optional<std::vector<Value>> detail::expand_function(const Function& functi
                                                           const Node& call, Builder& build,
                                                           const std::vector<Value>& inputs) {
   const Graph& body = function.body();
-  if (data_of(body.model()).expands_too_far) {
-    throw Error(ErrorCode::limit_exceeded, "the model's functions expand to more than " +
-                                               std::to_string(limits::expanded_nodes) + " nodes");
-  }
+  require_bounded_expansion(body.model());
   const auto parameters = body.inputs();
   // Where the outer attribute turns out to be absent, the default would have had to apply.
   const auto hides_default = [&](const Attribute& attribute) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "io/encode.h"
+#include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
 #include "schema/libonnx.h"
 #include "store/output_types.h"
@@ -36,6 +37,7 @@ std::string remedy_for(const Model& model, std::string_view complaint) {
 }  // namespace
 
 void check(const Model& model) {
+  detail::require_bounded_expansion(model);
   const auto complaint =
       detail::checker_complaint(detail::encode_skeleton(model, detail::output_types_of(model)));
   if (complaint)
