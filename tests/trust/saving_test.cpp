@@ -1,0 +1,124 @@
+// Each write, sync, link, rename and removal of a save goes wrong in turn.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <csignal>
+#include <set>
+
+#include "onnx_surgeon/passes/cleanup.h"
+#include "scene.h"
+
+namespace onnx_surgeon::test {
+namespace {
+
+struct Save {
+  WeightStorage weights;
+  std::string output;
+  bool has_named_files;
+};
+
+/// The state of things after one fault.
+struct Aftermath {
+  int status = 0;
+  std::string message;
+  bool is_untouched = false;
+  /// The output loads and is the new model.
+  bool is_new = false;
+  /// Every file that was there is as it was.
+  bool keeps_old_files = false;
+  bool has_temporary_file = false;
+  bool keeps_input = false;
+};
+
+bool holds(const std::filesystem::path& path, const Model& model) {
+  return std::filesystem::exists(path) && to_bytes(load(path)) == to_bytes(model);
+}
+
+Aftermath save_with_fault(const Save& save, const std::string& fault, int call) {
+  const Scene scene(save.weights);
+  const Scene::Files before = scene.files();
+  const ProgramResult result =
+      scene.run("--pass cleanup in.onnx " + save.output,
+                fmt::format("export LD_PRELOAD='{}' FAULT={} FAULT_AT={} {}", FAULT_SHIM, fault,
+                            call, save.has_named_files ? "NAMED_FILES=1" : ""));
+  const Scene::Files after = scene.files();
+  Model cleaned = weighty_model();
+  cleanup(cleaned);
+  return {.status = result.status,
+          .message = result.err,
+          .is_untouched = after == before,
+          .is_new = holds(scene / save.output, cleaned),
+          .keeps_old_files = std::ranges::includes(after, before),
+          .has_temporary_file = after.begin()->first.starts_with('.'),
+          .keeps_input = save.output == "in.onnx" || holds(scene / "in.onnx", weighty_model())};
+}
+
+void for_each_fault(const std::string& fault, const std::function<void(const Aftermath&)>& judge) {
+  using enum WeightStorage;
+  std::set<std::string> reached;
+  for (const Save& save : {Save{embedded, "in.onnx", false}, Save{external, "in.onnx", false},
+                           Save{external, "out.onnx", true}, Save{external, "new.onnx", false}}) {
+    for (int call = 0;; ++call) {
+      const Aftermath after = save_with_fault(save, fault, call);
+      INFO(save.output << ", call " << call << ", exit " << after.status << ": " << after.message);
+      const std::size_t mark = after.message.find("fault at ");
+      if (mark == std::string::npos) {
+        CHECK((after.status == 0 && after.is_new));
+        break;
+      }
+      reached.insert(after.message.substr(mark + 9, after.message.find('\n', mark) - mark - 9));
+      CHECK(after.keeps_input);
+      judge(after);
+    }
+  }
+  for (const char* call : {"pwrite", "fsync", "linkat", "rename", "remove"}) {
+    INFO("the shim never saw " << call);
+    CHECK(reached.contains(call));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a save either succeeds or changes no file, whichever call fails") {
+  for_each_fault("error", [](const Aftermath& after) {
+    CHECK_FALSE(after.has_temporary_file);
+    if (after.status == 0) {
+      CHECK(after.is_new);
+    } else {
+      CHECK(after.status == 1);
+      CHECK(after.message.find("disk is full") != std::string::npos);
+      CHECK(after.is_untouched);
+    }
+  });
+}
+
+TEST_CASE("killed at any moment of a save, the old model or the new one is whole") {
+  for_each_fault("kill", [](const Aftermath& after) {
+    CHECK(after.status == 128 + SIGKILL);
+    CHECK((after.keeps_old_files || after.is_new));
+  });
+}
+
+TEST_CASE("Ctrl-C at any moment of a save leaves no temporary file") {
+  // A shell starts its background jobs with Ctrl-C ignored, and children would inherit that.
+  const auto earlier = std::signal(SIGINT, SIG_DFL);
+  for_each_fault("interrupt", [](const Aftermath& after) {
+    CHECK(after.status == 128 + SIGINT);
+    CHECK((after.is_untouched || after.is_new));
+    CHECK_FALSE(after.has_temporary_file);
+  });
+  std::signal(SIGINT, earlier);
+}
+
+TEST_CASE("weights that are cut short in the middle of a save do not reach the output") {
+  const Scene scene(WeightStorage::external);
+  const ProgramResult result = scene.run(
+      "in.onnx out.onnx", "export LD_PRELOAD='" FAULT_SHIM "' FAULT=in.onnx.data FAULT_AT=0");
+  CHECK(result.status == 1);
+  CHECK(result.err.find("cut short while") != std::string::npos);
+  CHECK(holds(scene / "out.onnx", weighty_model(7)));
+}
+
+}  // namespace onnx_surgeon::test
