@@ -1,0 +1,197 @@
+// Random models go through random pipelines, and must still give the same results.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+#include <map>
+
+#include "onnx_surgeon/check.h"
+#include "onnx_surgeon/io.h"
+#include "onnx_surgeon/pipeline.h"
+#include "oracle.h"
+#include "sketch.h"
+#include "support/support.h"
+
+namespace onnx_surgeon::test {
+namespace {
+
+struct Case {
+  std::uint64_t seed = 0;
+  std::vector<std::uint64_t> motifs;
+  std::vector<Step> steps;
+};
+
+struct Verdict {
+  /// Whether the model as generated is valid, and runs at one size at least.
+  bool counts = false;
+  std::string fault;
+};
+
+Step random_step(Random& random) {
+  if (random.percent(45)) return {"simplify"};
+  return random.pick<Step>({{"simplify", {{"max-growth", "0"}}},
+                            {"simplify", {{"freeze-initializers", "true"}}},
+                            {"simplify", {{"skip", "remove-identity"}}},
+                            {"fold-constants"},
+                            {"cleanup"},
+                            {"toposort"},
+                            {"infer-shapes"},
+                            {"inline"},
+                            {"partition", {{"target", "bnns"}}},
+                            {"set-opset", {{"version", std::to_string(random.between(9, 13))}}},
+                            {"set-opset", {{"version", std::to_string(random.between(13, 23))}}}});
+}
+
+Case random_case(std::uint64_t seed) {
+  Random random(seed);
+  Case made{random.next(), random_motifs(random), {}};
+  for (auto count = random.between(0, 2); count > 0; --count) {
+    made.steps.push_back(random_step(random));
+  }
+  made.steps.push_back(random.percent(60) ? Step{"simplify"} : random_step(random));
+  return made;
+}
+
+// Defaults are overridden too, wherever the result still lets a caller do so.
+NamedTensors random_inputs(const Model& result, Random& random) {
+  std::map<std::string, std::int64_t> sizes;
+  NamedTensors inputs;
+  for (const Value& input : result.graph().inputs()) {
+    Ints dims;
+    std::size_t count = 1;
+    for (const Dim& dim : *input.shape()) {
+      const std::int64_t size = sizes.emplace(dim.symbol(), random.between(1, 6)).first->second;
+      count *= dims.emplace_back(dim.size().value_or(size));
+    }
+    std::vector<double> values(count);
+    for (double& value : values) value = random.real(-2, 2);
+    inputs.emplace_back(input.name(), Tensor::of_doubles(input.dtype(), dims, values));
+  }
+  return inputs;
+}
+
+std::string difference(const Tensor& want, const Tensor& got) {
+  if (want.type() != got.type()) return to_string(got.type()) + ", not " + to_string(want.type());
+  const auto a = want.to_doubles();
+  const auto b = got.to_doubles();
+  const double tolerance = 3e-4 * (1 + want.largest_magnitude());
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (std::isfinite(a[i]) && !(std::abs(a[i] - b[i]) <= tolerance)) {
+      return fmt::format("{}, not {}, at element {}", b[i], a[i], i);
+    }
+  }
+  return "";
+}
+
+void insist(bool holds, const std::string& fault) {
+  if (!holds) throw std::runtime_error(fault);
+}
+
+void apply(const Step& step, Model& model) {
+  const std::string before = to_bytes(model);
+  try {
+    Pipeline({step}).run(model);
+  } catch (const Error& error) {
+    // An older opset cannot say everything.
+    if (step.pass != "set-opset" || error.code() != ErrorCode::unsupported) throw;
+    insist(to_bytes(model) == before, "a pass that failed changed the model");
+  }
+  check(model);
+  if (step != Step{"simplify"}) return;
+  Model again = from_bytes(to_bytes(model));
+  Pipeline({step}).run(again);
+  if (to_bytes(again) == to_bytes(model) || structure_of(again) == structure_of(model)) return;
+  insist(false, "a second simplify changes\n" + to_text(model) + "\ninto\n" + to_text(again));
+}
+
+/// The result of `action`, unless the library or ONNX Runtime refuses.
+template <class Action>
+auto unless_refused(const Action& action) -> std::optional<decltype(action())> {
+  try {
+    return action();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void compare(const NamedTensors& want, const NamedTensors& got) {
+  insist(got.size() == want.size(), "the number of outputs changed");
+  for (std::size_t i = 0; i < want.size(); ++i) {
+    insist(got[i].first == want[i].first, "output " + want[i].first + " was renamed");
+    const std::string fault = difference(want[i].second, got[i].second);
+    insist(fault.empty(), fmt::format("output {} is {}", want[i].first, fault));
+  }
+}
+
+Verdict judge(const Case& trial) {
+  Model model = from_bytes(to_bytes(random_model(trial.seed, trial.motifs)));
+  const auto original = unless_refused([&] {
+    check(model);
+    return Oracle(model);
+  });
+  Verdict verdict;
+  if (!original) return verdict;
+  NamedTensors inputs;
+  try {
+    for (const Step& step : trial.steps) apply(step, model);
+    std::optional<Oracle> result;
+    Random random(trial.seed);
+    for (int size = 0; size < 2; ++size) {
+      inputs = random_inputs(model, random);
+      const auto want = unless_refused([&] { return original->run(inputs); });
+      if (!want) continue;
+      if (!result) result.emplace(model);
+      compare(*want, result->run(inputs));
+      verdict.counts = true;
+    }
+  } catch (const std::exception& error) {
+    verdict.fault = error.what();
+    for (const auto& [name, tensor] : inputs)
+      verdict.fault += "; " + name + to_string(tensor.dims());
+    if (!inputs.empty()) verdict.fault += "\nthe result is\n" + to_text(model);
+  }
+  return verdict;
+}
+
+template <class Item>
+void drop_while_it_fails(Case& trial, std::vector<Item> Case::* list) {
+  for (auto i = std::ssize(trial.*list) - 1; i >= 0; --i) {
+    Case smaller = trial;
+    (smaller.*list).erase((smaller.*list).begin() + i);
+    if (!judge(smaller).fault.empty()) trial = smaller;
+  }
+}
+
+std::string shrunk_account(Case trial) {
+  drop_while_it_fails(trial, &Case::motifs);
+  drop_while_it_fails(trial, &Case::steps);
+  std::string command;
+  for (const Step& step : trial.steps) {
+    command += " --pass " + step.pass;
+    for (const auto& [name, value] : step.settings) command += fmt::format(" --{}={}", name, value);
+  }
+  return fmt::format("{}\non\n{}\n{}", command, to_text(random_model(trial.seed, trial.motifs)),
+                     judge(trial).fault);
+}
+
+}  // namespace
+
+TEST_CASE("random pipelines keep the results of random models") {
+  std::size_t tried = 0;
+  std::size_t counted = 0;
+  for (const std::uint64_t seed : seeds(400)) {
+    INFO("PROPERTY_SEED=" << seed << " PROPERTY_CASES=1");
+    const Case trial = random_case(seed);
+    const Verdict verdict = judge(trial);
+    if (!verdict.fault.empty()) FAIL_CHECK(shrunk_account(trial));
+    ++tried;
+    counted += verdict.counts || !verdict.fault.empty() ? 1 : 0;
+  }
+  fmt::print("{} of {} random models ran and were compared\n", counted, tried);
+  CHECK(counted >= tried * 9 / 10);
+}
+
+}  // namespace onnx_surgeon::test
