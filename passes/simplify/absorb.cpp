@@ -57,9 +57,10 @@ std::optional<Layer> layer_of(const Node& node, const Inference& facts) {
 /// Whether a half-precision weight keeps its range, and most of its digits, when scaled.
 bool survives_half_precision(const Tensor& weight, const Channels& scale) {
   const double largest = weight.largest_magnitude();
-  const double factor =
-      std::abs(std::ranges::max(scale.values, {}, [](double x) { return std::abs(x); }));
-  return largest * factor < 60000 && (largest * factor > 0.01 || factor >= 1);
+  return std::ranges::all_of(scale.values, [&](double each) {
+    const double factor = std::abs(each);
+    return largest * factor < 60000 && (largest * factor > 0.001 || factor >= 1 || factor == 0);
+  });
 }
 
 /// The weight scaled along its rows or columns, or null.

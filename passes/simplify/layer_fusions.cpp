@@ -53,7 +53,8 @@ Outcome fuse_gemm(const Node& add, Patch& patch) {
   for (std::size_t side = 0; side < 2; ++side) {
     auto product = exclusive_producer(add.input(side), "MatMul");
     if (!product) product = exclusive_producer(add.input(side), "Gemm");
-    if (!product || product->input(2)) continue;
+    // Fused inside a Loop, a product from outside it would run at every iteration.
+    if (!product || product->input(2) || &product->graph() != &add.graph()) continue;
     if (!suits_gemm(facts, *product))
       return decline("Gemm takes only matrices of floats, unquantised");
     if (!same_shape(facts, product->output(), add.output()))

@@ -34,6 +34,8 @@ class BackwardFolder {
     constexpr int deepest = 6;
     const auto node = affine.x.producer();
     if (!node || depth > deepest || node->opset() < 7) return {};
+    // Rebuilt inside a Loop, a layer from outside it would run at every iteration.
+    if (&node->graph() != &patch_.graph()) return {};
     if (affine.x.use_count() > 1) {
       if (node->is("Conv") || node->is("ConvTranspose") || node->is("Gemm")) {
         refusal = quote(affine.x.name()) + " has other readers";
@@ -51,6 +53,7 @@ class BackwardFolder {
         bit_width(facts_.dtype(affine.x)) < 32) {
       return absorbed;
     }
+    refusal.clear();
     const Value left = fold(of(node->input(0), affine), depth + 1);
     return left ? with_first_input(*node, left, patch_) : Value();
   }
@@ -63,7 +66,8 @@ class BackwardFolder {
   }
 
   Value through_sum(const Node& sum, const Affine& affine, int depth) {
-    if (!affine.shift.all(0)) return {};
+    // In half precision, scaled terms may overflow where their scaled sum does not.
+    if (!affine.shift.all(0) || bit_width(facts_.dtype(sum.output())) < 32) return {};
     std::vector<Value> terms;
     for (const Value& term : sum.inputs()) {
       const auto constant = facts_.constant(term);
@@ -84,8 +88,7 @@ class BackwardFolder {
     const bool would_copy = term.use_count() > 1 && constant.rank() > 1 &&
                             constant.byte_size() > folding::trivial_bytes;
     if ((affine.axis != 0 && !has_channels) || would_copy || constant.size() == 0 ||
-        bit_width(constant.dtype()) < 32 || !constant.is_plain() ||
-        constant.largest_magnitude() > 1e12) {
+        !constant.is_plain() || constant.largest_magnitude() > 1e12) {
       return {};
     }
     std::size_t run = affine.axis == 0 ? constant.size() : 1;
@@ -130,6 +133,14 @@ Outcome fold_forward(const Node& layer, Patch& patch) {
   return folded ? patch.replace(layer, folded) : decline(refusal);
 }
 
+/// Whether a reader turns a difference in the last digit into a whole step, as Floor does.
+bool is_read_exactly(const Value& value) {
+  const auto steps = {"Cast", "Ceil", "Equal", "Floor", "Mod", "Round"};
+  return std::ranges::any_of(value.uses(), [&](const Use& use) {
+    return std::ranges::any_of(steps, [&](const char* op) { return use.node.is(op); });
+  });
+}
+
 // (x * a) * b = x * (a b), and (x + a) + b = x + (a + b).
 Outcome merge_constants(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
@@ -145,6 +156,7 @@ Outcome merge_constants(const Node& node, Patch& patch) {
     return no_match;
   const bool scales = inner->shift.all(0) && outer->shift.all(0);
   if (!scales && !(inner->scale.all(1) && outer->scale.all(1))) return no_match;
+  if (is_read_exactly(node.output())) return decline("a reader depends on its last digit");
 
   const Channels& a = scales ? inner->scale : inner->shift;
   const Channels& b = scales ? outer->scale : outer->shift;
@@ -156,6 +168,11 @@ Outcome merge_constants(const Node& node, Patch& patch) {
     };
     if (!is_mild(a[c]) || !is_mild(b[c]) || bit_width(facts.dtype(node.output())) < 32) {
       return decline("merging its constant with the one before would change the rounding");
+    }
+    // The epsilon in (x + 1) + 1e-8 keeps the sum from being 0, and 1 + 1e-8 would lose it.
+    const double smaller = std::min(std::abs(a[c]), std::abs(b[c]));
+    if (!scales && smaller != 0 && smaller < 1e-4 * std::abs(a[c] + b[c])) {
+      return decline("one constant is so small that adding the other would lose it");
     }
     merged[c] = scales ? a[c] * b[c] : a[c] + b[c];
   }
