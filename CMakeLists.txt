@@ -6,6 +6,8 @@ project(onnx_surgeon VERSION ${version} DESCRIPTION "ONNX graph surgery" LANGUAG
 
 option(ONNX_SURGEON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ONNX_SURGEON_WERROR "Treat compiler warnings as errors" OFF)
+option(ONNX_SURGEON_INSTALL "Make the rules for installing" ${PROJECT_IS_TOP_LEVEL})
+set(ONNX_SURGEON_PYTHON OFF CACHE STRING "Build the Python module: ON, OFF or AUTO")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -22,4 +24,12 @@ add_subdirectory(tools)
 if(ONNX_SURGEON_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(ONNX_SURGEON_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+if(ONNX_SURGEON_PYTHON)
+  add_subdirectory(tools/python)
 endif()

@@ -31,6 +31,7 @@ dependencies:
   - pyyaml
   - nanobind
   - scikit-build-core
+  - patchelf
   - pytest
   - ruff
   - mypy

@@ -1,0 +1,184 @@
+"""Copies into an installation every shared library that it needs beyond glibc, with its licence.
+
+The copies get private names, so they share a process with any other ONNX, Protobuf or libstdc++.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec))\.so")
+# A process must have one unwinder, and the core library asks for ONNX Runtime by name.
+RUNTIME = "libonnxruntime.so.1"
+KEEP_THEIR_NAMES = {"libgcc_s.so.1", RUNTIME}
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def is_elf(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def dependencies(binaries: list[Path], prefix: Path) -> dict[str, Path]:
+    """What the binaries load from outside the prefix, by the name that they ask for."""
+    found = {}
+    for name, place in re.findall(r"\t(.+) => (.+?)(?: \(0x\w+\))?\n", output_of("ldd", *binaries)):
+        if place == "not found":
+            sys.exit(f"cannot bundle {name}, which was not found")
+        path = Path(place).resolve()
+        if not GLIBC.match(Path(name).name) and not path.is_relative_to(prefix):
+            found[name] = path
+    return found
+
+
+def private_name(name: str, library: Path) -> str:
+    if name in KEEP_THEIR_NAMES:
+        return name
+    digest = hashlib.sha256(library.read_bytes()).hexdigest()[:8]
+    return name.replace(".so", f"-{digest}.so", 1)
+
+
+def weaken_unique_symbols(path: Path) -> None:
+    """Turns GNU "unique" symbols into weak ones.
+
+    The loader shares a unique symbol across the whole process, whatever its library is called. Two
+    copies of a library would then share some of their static variables, and not the others.
+    """
+    dynamic_symbols, symbol_size, unique, weak = 11, 24, 10, 2
+    data = bytearray(path.read_bytes())
+    if data[4:6] != b"\x02\x01":
+        sys.exit(f"cannot bundle {path.name}, which is not 64-bit and little-endian")
+    table, entry_size, count = struct.unpack_from("<40xQ10xHH", data)
+    for header in range(table, table + count * entry_size, entry_size):
+        kind, start, size = struct.unpack_from("<4xI16xQQ", data, header)
+        if kind == dynamic_symbols:
+            for info in range(start + 4, start + size, symbol_size):
+                if data[info] >> 4 == unique:
+                    data[info] = weak << 4 | data[info] & 0xF
+    path.write_bytes(data)
+
+
+def relink(binary: Path, names: dict[str, str], folders: list[Path], strip: str) -> None:
+    output_of(strip, "--strip-unneeded", binary)
+    weaken_unique_symbols(binary)
+    changes: list[str] = []
+    for needed in output_of("patchelf", "--print-needed", binary).split():
+        if needed in names:
+            changes += ["--replace-needed", needed, names[needed]]
+    if binary.name in names.values():
+        changes += ["--set-soname", binary.name]
+    if changes:
+        output_of("patchelf", *changes, binary)
+    # This also drops the absolute folder that conda's compilers add to everything they link.
+    run_path = ":".join("$ORIGIN/" + os.path.relpath(each, binary.parent) for each in folders)
+    output_of("patchelf", "--force-rpath", "--set-rpath", run_path, binary)
+
+
+@dataclass
+class Package:
+    name: str
+    description: str
+    files: set[Path]
+    licences: list[Path]
+
+
+def conda_packages(prefix: Path) -> Iterator[Package]:
+    for record in sorted(prefix.glob("conda-meta/*.json")):
+        about = json.loads(record.read_text())
+        files = {prefix / name for name in about["files"]}
+        licences = [prefix / name for name in about["files"] if name.startswith("share/licenses/")]
+        if unpacked := about.get("extracted_package_dir"):
+            licences += Path(unpacked).glob("info/licenses/**/*")
+        if about.get("license", "").startswith("GPL-3"):
+            licences.append(Path("/usr/share/common-licenses/GPL-3"))
+        description = f"{about['version']} (conda), {about.get('license', 'licence not stated')}"
+        yield Package(about["name"], description, files, licences)
+
+
+def debian_package(library: Path) -> Package | None:
+    if not shutil.which("dpkg-query"):
+        return None
+    query = subprocess.run(
+        ["dpkg-query", "-S", f"*/{library.name}"], capture_output=True, check=False
+    )
+    name = query.stdout.decode().partition(":")[0]
+    if not name:
+        return None
+    return Package(name, "(Debian)", {library}, [Path("/usr/share/doc", name, "copyright")])
+
+
+def copy_licences(libraries: list[Path], compiled_in: list[str], folder: Path) -> None:
+    prefixes = {library.parent.parent for library in libraries}
+    packages = [
+        package
+        for prefix in sorted(prefixes)
+        for package in conda_packages(prefix)
+        if package.name in compiled_in or not package.files.isdisjoint(libraries)
+    ]
+    unknown = [name for name in compiled_in if all(name != each.name for each in packages)]
+    for library in libraries:
+        if all(library not in package.files for package in packages):
+            if owner := debian_package(library):
+                packages.append(owner)
+            else:
+                unknown.append(library.name)
+
+    lines = {f"{name}: licence not found" for name in unknown}
+    for package in packages:
+        lines.add(f"{package.name} {package.description}")
+        texts = [text for text in package.licences if text.is_file()]
+        if not texts:
+            unknown.append(package.name)
+        (folder / package.name).mkdir(parents=True, exist_ok=True)
+        for number, text in enumerate(texts, 1):
+            shutil.copyfile(text, folder / package.name / f"{number}-{text.name}")
+    (folder / "THIRD-PARTY.txt").write_text("\n".join(sorted(lines)) + "\n")
+    for name in unknown:
+        print(f"warning: add the licence of {name} before you pass this on", file=sys.stderr)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("--libdir", default="lib")
+    parser.add_argument("--strip", default="strip")
+    parser.add_argument("--runtime", type=Path, help="ONNX Runtime's library, to bundle it too")
+    parser.add_argument("--compiled-in", action="append", default=[], help="a package to credit")
+    options = parser.parse_args()
+    if not shutil.which("patchelf"):
+        sys.exit("bundling needs patchelf, which conda-forge and PyPI both have")
+
+    prefix = options.prefix.resolve()
+    own = [path for path in sorted(prefix.rglob("*")) if is_elf(path)]
+    libraries = {RUNTIME: options.runtime.resolve()} if options.runtime else {}
+    libraries |= dependencies([*own, *libraries.values()], prefix)
+    names = {name: private_name(name, path) for name, path in libraries.items()}
+
+    lib = prefix / options.libdir
+    third_party = lib / "onnx-surgeon" / "third-party"
+    third_party.mkdir()
+    for name, path in libraries.items():
+        shutil.copyfile(path, third_party / names[name])
+        relink(third_party / names[name], names, [third_party], options.strip)
+    for binary in own:
+        relink(binary, names, [lib, third_party], options.strip)
+    licences = prefix / "share" / "licenses" / "onnx-surgeon"
+    copy_licences(list(libraries.values()), options.compiled_in, licences)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+// A Python function for each pass in the registry, made from its declaration; and rewriting.
+
+#include <nanobind/stl/filesystem.h>
+
+#include <algorithm>
+
+#include "bindings.h"
+#include "onnx_surgeon/pipeline.h"
+#include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/replace.h"
+
+namespace onnx_surgeon::python {
+namespace {
+
+/// "add_nms" for add-nms, and "from_" for from.
+std::string identifier(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  const bool reserved = nb::cast<bool>(nb::module_::import_("keyword").attr("iskeyword")(name));
+  return reserved ? name + "_" : name;
+}
+
+std::string option_name(const PassInfo& pass, std::string keyword) {
+  for (const OptionInfo& option : pass.options) {
+    if (identifier(option.name) == keyword) return option.name;
+  }
+  std::ranges::replace(keyword, '_', '-');
+  return keyword;
+}
+
+bool is_collection(nb::handle object) {
+  return !nb::isinstance<nb::str>(object) && !nb::isinstance<nb::bytes>(object) &&
+         nb::isinstance<nb::iterable>(object);
+}
+
+/// An object as the command line would spell it.
+std::string word_of(nb::handle object) {
+  if (object.is_none()) return "?";
+  if (std::filesystem::path text; nb::try_cast(object, text)) return text.string();
+  if (!is_collection(object)) return nb::cast<std::string>(nb::str(object));
+  std::string words;
+  for (const nb::handle item : object) words += (words.empty() ? "" : ",") + word_of(item);
+  return words.empty() ? "scalar" : words;
+}
+
+void add_setting(Settings& settings, const std::string& name, nb::handle given) {
+  if (given.is_none()) return;
+  if (nb::hasattr(given, "items")) {
+    for (const nb::handle item : given.attr("items")()) {
+      settings.emplace_back(name, word_of(item[0]) + "=" + word_of(item[1]));
+    }
+  } else if (is_collection(given)) {
+    for (const nb::handle item : given) settings.emplace_back(name, word_of(item));
+  } else {
+    settings.emplace_back(name, word_of(given));
+  }
+}
+
+std::vector<Report> run_steps(Model& model, const std::vector<Step>& steps, bool verify) {
+  std::vector<Report> reports;
+  PipelineOptions options;
+  if (verify) options.verify.emplace();
+  options.after_step = [&](const Step&, const StepResult& result) {
+    reports.push_back(result.report);
+  };
+  Pipeline(steps).run(model, options);
+  return reports;
+}
+
+Report call_pass(const PassInfo& pass, Model& model, const nb::args& positional,
+                 const nb::kwargs& keywords) {
+  if (positional.size() > (pass.argument.empty() ? 0U : 1U)) {
+    throw nb::type_error("a pass takes its options as keywords");
+  }
+  Step step{pass.name};
+  for (const nb::handle given : positional) add_setting(step.settings, pass.argument, given);
+  for (const auto [keyword, given] : keywords) {
+    add_setting(step.settings, option_name(pass, nb::cast<std::string>(keyword)), given);
+  }
+  return run_steps(model, {step}, false).front();
+}
+
+std::string annotation_of(const OptionInfo& option) {
+  using enum OptionInfo::Kind;
+  if (option.kind == flag) return "bool";
+  std::string one = option.kind == integer  ? "int"
+                    : option.kind == number ? "float"
+                    : option.kind == path   ? "str | os.PathLike[str]"
+                                            : "str | int";
+  if (!option.repeatable) return one;
+  return one + " | collections.abc.Sequence[" + one + "]" +
+         (option.kind == text ? " | collections.abc.Mapping[str, object]" : "");
+}
+
+std::string parameter_of(const OptionInfo& option) {
+  using enum OptionInfo::Kind;
+  const std::string start = identifier(option.name) + ": " + annotation_of(option);
+  const std::string& initial = option.default_value;
+  if (option.kind == flag) return start + (initial.empty() ? " = False" : " = True");
+  if (initial.empty()) return start + " | None = None";
+  // The stub generator would take text such as "trt.plugins" for something to import.
+  return start + " = " + (option.kind == integer || option.kind == number ? initial : "...");
+}
+
+std::string signature_of(const PassInfo& pass) {
+  std::string required;
+  std::string optional;
+  for (const OptionInfo& option : pass.options) {
+    if (option.name == pass.argument) {
+      required = ", " + identifier(option.name) + ": " + annotation_of(option);
+    } else {
+      optional += (optional.empty() ? ", *, " : ", ") + parameter_of(option);
+    }
+  }
+  return "def " + identifier(pass.name) + "(model: onnx_surgeon.Model, /" + required + optional +
+         ") -> onnx_surgeon.Report";
+}
+
+std::string docstring_of(const PassInfo& pass) {
+  std::string text = pass.help + "." + (pass.options.empty() ? "" : "\n");
+  for (const OptionInfo& option : pass.options) {
+    text += "\n" + identifier(option.name) + ": " + option.help;
+    if (!option.default_value.empty()) text += " (default: " + option.default_value + ")";
+  }
+  return text;
+}
+
+void define_new_passes(nb::module_ passes) {
+  for (const PassInfo* pass : registry().passes()) {
+    const std::string name = identifier(pass->name);
+    if (nb::hasattr(passes, name.c_str())) continue;
+    passes.def(
+        name.c_str(),
+        [pass](Model& model, const nb::args& positional, const nb::kwargs& keywords) {
+          return call_pass(*pass, model, positional, keywords);
+        },
+        nb::sig(signature_of(*pass).c_str()), docstring_of(*pass).c_str());
+  }
+}
+
+/// A match that keeps its model alive, as Python may hold it for ever.
+struct HeldMatch {
+  Match match;
+  nb::object model;
+};
+
+Report replace_with_callable(Model& model, std::string_view pattern, const nb::callable& build) {
+  return replace_pattern(model, pattern, [&](const Match& match, const Builder& place) {
+    const nb::object result = build(HeldMatch{match, nb::find(model)}, place);
+    if (result.is_none()) return Value();
+    if (nb::isinstance<Value>(result)) return nb::cast<Value>(result);
+    throw nb::type_error("a replacement returns a Value or None");
+  });
+}
+
+}  // namespace
+
+void bind_passes(nb::module_& module) {
+  nb::class_<Report>(module, "Report", "What a pass did. The wording may change.")
+      .def_ro("changes", &Report::changes)
+      .def_ro("notes", &Report::notes)
+      .def_ro("warnings", &Report::warnings);
+
+  nb::class_<HeldMatch>(module, "Match", "The values that a pattern's names stood for.")
+      .def("__getitem__",
+           [](const HeldMatch& held, std::string_view name) { return held.match[name]; })
+      .def(
+          "node",
+          [](const HeldMatch& held, std::string_view name) { return held.match.node(name); },
+          "name"_a);
+
+  module.def("replace_pattern", replace_with_callable, "model"_a, "pattern"_a, "replacement"_a,
+             nb::sig("def replace_pattern(model: Model, pattern: str, replacement: "
+                     "collections.abc.Callable[[Match, Builder], Value | None]) -> Report"),
+             "Replaces each match with what `replacement` builds, unless that is None.");
+  module.def(
+      "run_recipe",
+      [](Model& model, const std::filesystem::path& path, bool verify) {
+        return run_steps(model, load_recipe(path), verify);
+      },
+      "model"_a, "path"_a, nb::kw_only(), "verify"_a = false);
+
+  define_new_passes(module.def_submodule("passes", "Every pass, with its options as keywords."));
+  module.def(
+      "load_plugin",
+      [](const std::filesystem::path& path) {
+        registry().load_plugin(path);
+        define_new_passes(nb::module_::import_("onnx_surgeon.passes"));
+      },
+      "path"_a, "Loads a plugin, whose passes then appear in `passes`.");
+}
+
+}  // namespace onnx_surgeon::python
