@@ -99,8 +99,11 @@ def test_a_tensor_does_not_follow_the_array_it_was_made_from() -> None:
 
 def test_a_proto_comes_back_the_same(testdata: Path) -> None:
     proto = onnx.parser.parse_model((testdata / "classifier.onnxtxt").read_text())
+    # The parser's spellings, an empty domain and lists of numbers, are not those that are saved.
     for node in proto.graph.node:
-        node.ClearField("domain")  # The parser sets it to "", which is saved as absent.
+        node.ClearField("domain")
+    for weight in proto.graph.initializer:
+        weight.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weight), weight.name))
     assert surgeon.to_proto(surgeon.from_proto(proto)) == proto
 
 
