@@ -18,4 +18,4 @@ add_library(swish MODULE swish_plugin.cpp)
 target_link_libraries(swish PRIVATE onnx_surgeon::onnx_surgeon)
 
 set_target_properties(deploy PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/onnx-surgeon")
-install(TARGETS deploy swish)
+install(TARGETS deploy swish LIBRARY DESTINATION lib)
