@@ -19,12 +19,14 @@ std::optional<Value> or_none(Value value) { return value ? std::optional(value) 
 
 Slots slots_of(const std::vector<Value>& values) {
   Slots slots;
+  slots.reserve(values.size());
   for (const Value& value : values) slots.push_back(or_none(value));
   return slots;
 }
 
 std::vector<Value> values_of(const Slots& slots) {
   std::vector<Value> values;
+  values.reserve(slots.size());
   for (const auto& slot : slots) values.push_back(slot.value_or(Value()));
   return values;
 }
@@ -36,12 +38,14 @@ Value present(Value value, const Node& node, const std::string& side, std::size_
 
 Attributes attributes_of(const Named<Anything>& contents) {
   Attributes attributes;
+  attributes.reserve(contents.size());
   for (const auto& [name, content] : contents) attributes.push_back(to_attribute(name, content));
   return attributes;
 }
 
 Named<int> versions_of(const std::vector<Opset>& opsets) {
   Named<int> versions;
+  versions.reserve(opsets.size());
   for (const Opset& opset : opsets) versions.emplace_back(opset.domain, opset.version);
   return versions;
 }

@@ -113,6 +113,7 @@ void use_runtime_of_this_python() {
 
 NamedTensors tensors_of(const Named<ArrayLike>& arrays) {
   NamedTensors tensors;
+  tensors.reserve(arrays.size());
   for (const auto& [name, array] : arrays) tensors.emplace_back(name, to_tensor(array));
   return tensors;
 }
