@@ -43,8 +43,10 @@ class Driver {
 
   /// Visits each node once, producers first. What a change touches is visited again at once.
   void run(GraphData& graph) {
-    graph.sort();
-    for (NodeData* node : sorted_order(graph)) {
+    const auto nodes = sorted_order(graph);
+    // Rules rely on `precedes`, and their own edits keep the order.
+    if (!std::ranges::is_sorted(nodes, {}, &NodeData::order)) set_order(graph, nodes);
+    for (NodeData* node : nodes) {
       if (node->erased || mark(*node).visited) continue;
       visit(*node);
       // A subgraph's changes may erase the nodes around it, which must wait until it is done.

@@ -2,6 +2,7 @@
 #include <new>
 
 #include "commands.h"
+#include "heap.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -32,5 +33,6 @@ int main(int argc, char** argv) {
   // A closed pipe and a file size limit then fail the write, which says so and tidies up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  onnx_surgeon::cli::prefer_huge_pages();
   return onnx_surgeon::cli::run_reporting_errors({argv + 1, argv + argc});
 }
