@@ -1,4 +1,5 @@
-# Everything needed to build and test. tools/scripts/with-env creates it in .env/.
+# Everything needed to build and test; tools/scripts/with-env creates it in .env/. The clang tools are
+# pinned because each release formats and warns differently.
 name: onnx-surgeon
 channels:
   - conda-forge
@@ -8,9 +9,9 @@ dependencies:
   - cmake >=3.25
   - ninja
   - ccache
-  - clang-tools
-  - clangxx
-  - compiler-rt
+  - clang-tools 22.*
+  - clangxx 22.*
+  - compiler-rt 22.*
   - libonnx >=1.22
   - libprotobuf
   - yaml-cpp
