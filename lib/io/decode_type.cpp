@@ -82,7 +82,9 @@ Type decode_type(std::string_view message, int depth) {
       rest.extra += f.whole;
     }
   }
-  if (rest.element.is_known() || !(rest.extra + rest.kind_extra + rest.shape_extra).empty()) {
+  // A type that is present but empty stays present.
+  if (message.empty() || rest.element.is_known() || Access::data(rest.element) ||
+      !(rest.extra + rest.kind_extra + rest.shape_extra).empty()) {
     Access::data(type) = std::make_shared<TypeData>(std::move(rest));
   }
   return type;

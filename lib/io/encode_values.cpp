@@ -32,7 +32,7 @@ void write_type(Layout& out, const Type& type) {
         out.raw(rest.shape_extra);
       });
     }
-    if (rest.element.is_known()) {
+    if (rest.element.is_known() || Access::data(rest.element)) {
       out.message(type.kind() == Type::Kind::map ? field::pair::second : field::pair::first,
                   [&] { write_type(out, rest.element); });
     }

@@ -60,6 +60,13 @@ TEST_CASE("doc strings, metadata and newer fields survive at every level") {
   CHECK(printable(to_bytes(loaded)) == printable(bytes));
 }
 
+TEST_CASE("a type that is present but empty stays present") {
+  const std::string empty_element = field(4, field(1, ""));
+  check_round_trip(model(field(1, node("y", "Custom", "x")) +
+                         field(11, field(1, "x") + field(2, empty_element)) +
+                         field(12, field(1, "y") + field(2, ""))));
+}
+
 TEST_CASE("every kind of attribute survives, empty lists and newer kinds too") {
   const std::string dense = tensor("named", DataType::uint8, 1) + field(9, "z");
   const std::string sparse =
