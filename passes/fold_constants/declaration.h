@@ -11,7 +11,7 @@ void declare_options(PassDeclaration<Options>& pass) {
       .option("freeze-initializers", &Options::freeze_initializers,
               "Treat weights that are also inputs as constants, and take them off the interface")
       .option("max-growth", &Options::max_growth,
-              "How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 32 KiB")
+              "How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB")
       .option("use-runtime", &Options::use_runtime,
               "Fold in ONNX Runtime what has no native kernel")
       .option("explain", &Options::explain, "Say why each node that might have gone has stayed");

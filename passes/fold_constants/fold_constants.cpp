@@ -4,8 +4,30 @@
 
 namespace onnx_surgeon {
 
-Report folding::run_rules(Model& model, const FoldConstantsOptions& options, const Folder& folder,
-                          const std::vector<Rule>& rules) {
+namespace folding {
+namespace {
+
+Report rewrite_within_budget(Model& model, const FoldConstantsOptions& options, bool merges_weights,
+                             const RuleMaker& make_rules) {
+  // Each restart closes one of the budget's two shares.
+  for (Budget budget(options.max_growth, model);;) {
+    WeightPool pool;
+    Folder folder(budget, options.use_runtime, merges_weights ? &pool : nullptr);
+    try {
+      Report report = rewrite(model, make_rules(folder, pool), {.explain = options.explain});
+      folder.summarise(report);
+      return report;
+    } catch (const Budget::Overspent&) {
+      budget.restart();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace folding
+
+Report folding::run_rules(Model& model, const FoldConstantsOptions& options, bool merges_weights,
+                          const RuleMaker& make_rules) {
   if (model.opset() > newest_known_opset) {
     throw Error(ErrorCode::unsupported,
                 "opset " + std::to_string(model.opset()) + " is newer than this release knows (" +
@@ -14,18 +36,18 @@ Report folding::run_rules(Model& model, const FoldConstantsOptions& options, con
   Transaction transaction(model);
   Report first;
   handle_defaults(model, options.freeze_initializers, first);
-  Report report = rewrite(model, rules, {.explain = options.explain});
+  Report report = rewrite_within_budget(model, options, merges_weights, make_rules);
   report.changes += first.changes;
   report.notes.insert(report.notes.begin(), first.notes.begin(), first.notes.end());
   report.warnings.insert(report.warnings.begin(), first.warnings.begin(), first.warnings.end());
-  folder.summarise(report);
   transaction.commit();
   return report;
 }
 
 Report fold_constants(Model& model, const FoldConstantsOptions& options) {
-  folding::Folder folder(model, options, nullptr);
-  return folding::run_rules(model, options, folder, folder.rules());
+  return folding::run_rules(
+      model, options, false,
+      [](folding::Folder& folder, folding::WeightPool&) { return folder.rules(); });
 }
 
 void declare_fold_constants(Registry& registry) {

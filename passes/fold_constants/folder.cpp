@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <set>
 
 #include "fold_constants/folding.h"
@@ -11,30 +9,6 @@
 
 namespace onnx_surgeon::folding {
 namespace {
-
-/// About what a node takes in a file: a result this small costs nothing.
-constexpr std::int64_t node_bytes = 128;
-
-std::int64_t parse_budget(const std::string& text, const Model& model) {
-  const auto share = [&](double percent) {
-    return static_cast<double>(weight_bytes(model)) * percent / 100;
-  };
-  if (text == "auto") return static_cast<std::int64_t>(std::max(share(5), 32768.0));
-  double amount = -1;
-  std::string unit = std::from_chars(text.data(), text.data() + text.size(), amount).ptr;
-  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  std::erase(unit, ' ');
-  if (unit.ends_with("IB")) unit.resize(unit.size() - 2);
-  if (unit.ends_with('B')) unit.pop_back();
-  const std::size_t power = unit.empty() ? 0 : std::string_view("KMG").find(unit) + 1;
-  if (!(amount >= 0) || unit.size() > 1 || (power == 0 && !unit.empty() && unit != "%")) {
-    throw Error(ErrorCode::invalid_argument, "--max-growth: " + quote(text) + " is not a size")
-        .hint("write 0, 500KB, 2MB, 10% or auto");
-  }
-  const double bytes = unit == "%" ? share(std::min(amount, 1e12))
-                                   : amount * static_cast<double>(1U << (10 * power));
-  return static_cast<std::int64_t>(std::min(bytes, 1e15));
-}
 
 bool is_quantization(const Node& node) {
   return node.op_type().ends_with("QuantizeLinear") || node.op_type() == "DequantizeLinear";
@@ -127,11 +101,6 @@ Outcome inline_branch(const Node& node, Patch& patch) {
 
 }  // namespace
 
-Folder::Folder(const Model& model, const FoldConstantsOptions& options, WeightPool* pool)
-    : use_runtime_(options.use_runtime),
-      pool_(pool),
-      budget_(parse_budget(options.max_growth, model)) {}
-
 std::vector<Rule> Folder::rules() {
   return {
       {"store-constant",
@@ -190,8 +159,7 @@ Outcome Folder::fold(const Node& node, Patch& patch) {
 Outcome Folder::compute(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
   const InputFate fate = fate_of_inputs(node, facts);
-  std::int64_t allowed =
-      std::max<std::int64_t>(budget_ - growth_, 0) + fate.freed + fate.promised + node_bytes;
+  std::int64_t allowed = budget_.largest() + fate.freed + fate.promised;
   if (fate.shared) allowed = std::min<std::int64_t>(allowed, trivial_bytes);
   const auto too_large = [&] {
     return fate.shared
@@ -232,8 +200,10 @@ Outcome Folder::compute(const Node& node, Patch& patch) {
     if (values[i].use_count() > 0)
       bytes -= static_cast<std::int64_t>(result.outputs[i]->byte_size());
   }
-  const std::int64_t growth = bytes - fate.freed;
-  growth_ += growth > 0 ? std::max<std::int64_t>(growth - node_bytes, 0) : growth;
+  // The pieces of a weight that is only cut up add up to no more than the weight.
+  const std::int64_t growth = fate.promised > 0 ? 0 : bytes - fate.freed;
+  if (!budget_.allows(growth)) return too_large();
+  budget_.spend(growth);
   return patch.replace(node, values);
 }
 
@@ -243,8 +213,9 @@ void Folder::summarise(Report& report) const {
     if (!node.is_erased()) left.insert(node.id());
   }
   if (left.empty()) return;
-  report.notes.push_back(fmt::format(
-      "nodes left unfolded to stay within --max-growth ({} bytes): {}", budget_, left.size()));
+  report.notes.push_back(
+      fmt::format("nodes left unfolded to stay within --max-growth ({} bytes): {}", budget_.total(),
+                  left.size()));
 }
 
 }  // namespace onnx_surgeon::folding

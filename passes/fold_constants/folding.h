@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "fold_constants/budget.h"
 #include "onnx_surgeon/passes/fold_constants.h"
 #include "onnx_surgeon/rewrite.h"
 
@@ -36,7 +37,8 @@ void handle_defaults(Model& model, bool freeze, Report& report);
 class Folder {
  public:
   /// With a pool, results that equal a weight in it reuse that weight.
-  Folder(const Model& model, const FoldConstantsOptions& options, WeightPool* pool);
+  Folder(Budget& budget, bool use_runtime, WeightPool* pool)
+      : budget_(budget), use_runtime_(use_runtime), pool_(pool) {}
 
   /// The rules refer to this folder, which must outlive them.
   std::vector<Rule> rules();
@@ -49,17 +51,18 @@ class Folder {
   Outcome over_budget(const Node& node);
   Value place(const Tensor& tensor, const Value& old, Patch& patch);
 
+  Budget& budget_;
   bool use_runtime_;
   WeightPool* pool_;
-  std::int64_t budget_;
-  /// May be negative.
-  std::int64_t growth_ = 0;
   std::vector<Node> too_large_;
 };
 
-/// One whole pass: handles the inputs' defaults, applies `rules`, and reports.
-Report run_rules(Model& model, const FoldConstantsOptions& options, const Folder& folder,
-                 const std::vector<Rule>& rules);
+/// Gives a pass's rules, which start with the folder's. It is called again if the pass restarts.
+using RuleMaker = std::function<std::vector<Rule>(Folder&, WeightPool&)>;
+
+/// One whole pass: handles the inputs' defaults, applies the rules, and reports.
+Report run_rules(Model& model, const FoldConstantsOptions& options, bool merges_weights,
+                 const RuleMaker& make_rules);
 
 /// Computes a node in ONNX Runtime. The results are missing if it cannot.
 std::vector<std::optional<Tensor>> evaluate_in_runtime(const Node& node, const Inference& facts);

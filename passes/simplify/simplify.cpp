@@ -96,14 +96,15 @@ Report simplify(Model& model, const SimplifyOptions& options) {
   const FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
                                              options.use_runtime, options.explain};
   const bool merges_weights = std::ranges::count(options.skip, "merge-equal-weights") == 0;
-  folding::WeightPool pool;
-  folding::Folder folder(model, folding_options, merges_weights ? &pool : nullptr);
-  rules::Rules chosen = rules::all_rules(folder, pool);
-  rules::remove_skipped(chosen, options.skip);
+  const auto make_rules = [&](folding::Folder& folder, folding::WeightPool& pool) {
+    rules::Rules chosen = rules::all_rules(folder, pool);
+    rules::remove_skipped(chosen, options.skip);
+    return chosen;
+  };
 
   rules::Census census;
   census.count(model, 0);
-  Report report = folding::run_rules(model, folding_options, folder, chosen);
+  Report report = folding::run_rules(model, folding_options, merges_weights, make_rules);
   census.count(model, 1);
   for (std::string& line : census.table()) report.notes.push_back(std::move(line));
   return report;

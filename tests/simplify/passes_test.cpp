@@ -61,9 +61,9 @@ TEST_CASE("fold-constants folds, and leaves the rest to simplify") {
 }
 
 TEST_CASE("--max-growth is one budget for all folds") {
-  const std::map<std::string, int> unfolded{{"auto", 2},   {"0", 2},     {"50000", 1}, {"50KB", 1},
-                                            {"50 kib", 1}, {"0.05M", 1}, {"1GB", 0},   {"10%", 2},
-                                            {"1200%", 1},  {"2500%", 0}};
+  const std::map<std::string, int> unfolded{
+      {"auto", 2},  {"0", 2},   {"70000", 2}, {"120000", 0}, {"120KB", 0}, {"120 kib", 0},
+      {"0.12M", 0}, {"1GB", 0}, {"10%", 2},   {"1200%", 2},  {"4000%", 0}};
   const Model original = with_weights(two_large_results);
   for (const auto& [budget, count] : unfolded) {
     INFO(budget);
@@ -75,11 +75,11 @@ TEST_CASE("--max-growth is one budget for all folds") {
   }
 }
 
-TEST_CASE("a second run has a fresh budget") {
+TEST_CASE("a second run does not fold what the budget refused") {
   Model model = with_weights(two_large_results);
-  CHECK(mentions(simplify(model, {.max_growth = "50KB"}), "--max-growth"));
-  CHECK_FALSE(mentions(simplify(model, {.max_growth = "50KB"}), "--max-growth"));
-  CHECK(operators_of(model) == "Add Add Add");
+  CHECK(mentions(simplify(model, {.max_growth = "70KB"}), "--max-growth"));
+  CHECK(simplify(model, {.max_growth = "70KB"}).changes == 0);
+  CHECK(op_counts(model)["ConstantOfShape"] == 2);
 }
 
 TEST_CASE("a fold that does not grow needs no budget") {

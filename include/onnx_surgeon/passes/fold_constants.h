@@ -11,7 +11,7 @@ struct FoldConstantsOptions {
   /// Treat the inputs that have a default as constants, and take them off the interface.
   bool freeze_initializers = false;
   /// How much the weights may grow in all: "0", "500KB", "2MB" or "10%". "auto" is 5%, and at least
-  /// 32 KiB.
+  /// 64 KiB.
   std::string max_growth = "auto";
   /// Hand ONNX Runtime what has no native kernel.
   bool use_runtime = false;

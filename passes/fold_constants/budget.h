@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "onnx_surgeon/model.h"
+
+namespace onnx_surgeon::folding {
+
+/// How much folding may grow a model. Small and large growths each have a share, and the folds of
+/// one kind are made either all or not at all. Taking whichever came first would leave the rest to
+/// a second run, which must change nothing.
+class Budget {
+ public:
+  /// Thrown when a share is overspent. That share is then closed, and the pass must start again.
+  struct Overspent {};
+
+  Budget(const std::string& text, const Model& model);
+
+  /// The most that any one fold may add.
+  std::int64_t largest() const;
+  bool allows(std::int64_t growth) const;
+  /// A negative growth gives bytes back.
+  void spend(std::int64_t growth);
+  void restart();
+  std::int64_t total() const { return total_; }
+
+ private:
+  struct Share {
+    std::int64_t limit = 0;
+    std::int64_t spent = 0;
+  };
+
+  std::int64_t total_;
+  std::array<Share, 2> shares_{};
+};
+
+}  // namespace onnx_surgeon::folding
