@@ -1,1 +1,2 @@
 add_subdirectory(onnx-surgeon)
+add_subdirectory(fuzz)
