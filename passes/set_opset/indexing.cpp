@@ -21,6 +21,8 @@ void count_axes_from_front(Conversion& c) {
   for (std::int64_t& axis : axes) {
     if (axis < 0) axis += static_cast<std::int64_t>(c.rank()) + added;
   }
+  // Before opset 11, ONNX's inference for Squeeze skips axes that are out of order.
+  if (c.node.is("Squeeze")) std::ranges::sort(axes);
   c.set({"axes", axes});
 }
 

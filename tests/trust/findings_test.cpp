@@ -2,7 +2,9 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "onnx_surgeon/check.h"
 #include "onnx_surgeon/npy.h"
+#include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/passes/simplify.h"
 #include "scene.h"
 
@@ -27,6 +29,23 @@ TEST_CASE("simplify enters a loop whose own inputs it has just changed") {
     })");
   simplify(model);
   CHECK(op_counts(model).at("Relu") == 1);
+}
+
+TEST_CASE("an axis beyond 32 bits does not reach ONNX's inference") {
+  Model model = parse(R"(
+    g (float[2,3] x, float[3] w) => (float[2,3] y, float[2,1] mean) {
+      y, mean = LayerNormalization<axis = 2147483648>(x, w)
+    })");
+  simplify(model);
+  CHECK(error_of([&] { check(model); }).message().find("axis 2147483648") != std::string::npos);
+}
+
+TEST_CASE("Squeeze gets its axes in order below opset 11") {
+  const Model original =
+      parse("g (float[1,3,1,W] x) => (float[3,W] y) { y = Squeeze<axes = [-2, 0]>(x) }", 12);
+  Model model = original.clone();
+  set_opset(model, {.version = 10});
+  check_same_results(original, model);
 }
 
 }  // namespace onnx_surgeon::test
