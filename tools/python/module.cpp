@@ -96,19 +96,17 @@ void bind_io(nb::module_& module) {
   module.def("check", check, "model"_a, "Runs ONNX's full checker, without reading the weights.");
 }
 
-void use_runtime_of_this_python() {
-  const nb::object package = nb::module_::import_("importlib.machinery")
-                                 .attr("PathFinder")
-                                 .attr("find_spec")("onnxruntime");
-  if (Path origin; !package.is_none() && nb::try_cast(package.attr("origin"), origin)) {
-    std::error_code absent;
-    for (const auto& file :
-         std::filesystem::directory_iterator(origin.parent_path() / "capi", absent)) {
-      if (file.path().filename().native().starts_with("libonnxruntime.")) {
-        set_runtime_library(file.path());
-      }
-    }
+std::optional<Path> find_runtime() {
+  const nb::object finder = nb::module_::import_("importlib.machinery").attr("PathFinder");
+  const nb::object package = finder.attr("find_spec")("onnxruntime");
+  Path origin;
+  if (package.is_none() || !nb::try_cast(package.attr("origin"), origin)) return std::nullopt;
+  std::error_code absent;
+  for (const auto& file :
+       std::filesystem::directory_iterator(origin.parent_path() / "capi", absent)) {
+    if (file.path().filename().native().starts_with("libonnxruntime.")) return file.path();
   }
+  return std::nullopt;
 }
 
 NamedTensors tensors_of(const Named<ArrayLike>& arrays) {
@@ -119,7 +117,8 @@ NamedTensors tensors_of(const Named<ArrayLike>& arrays) {
 }
 
 void bind_runtime(nb::module_& module) {
-  use_runtime_of_this_python();
+  if (const auto library = find_runtime()) set_runtime_library(*library);
+  module.def("find_runtime", find_runtime, "The library inside this Python's onnxruntime package.");
   module.def("runtime_version", runtime_version, "The release of the ONNX Runtime in use.");
   module.def(
       "run",

@@ -4,6 +4,7 @@
 from collections.abc import Callable, Mapping, Sequence
 import enum
 import os
+import pathlib
 from typing import Any, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -450,6 +451,9 @@ def from_proto(proto: onnx.ModelProto, folder: str | os.PathLike[str] | None = N
 def to_proto(model: Model) -> onnx.ModelProto: ...
 def check(model: Model) -> None:
     """Runs ONNX's full checker, without reading the weights."""
+
+def find_runtime() -> pathlib.Path | None:
+    """The library inside this Python's onnxruntime package."""
 
 def runtime_version() -> str:
     """The release of the ONNX Runtime in use."""

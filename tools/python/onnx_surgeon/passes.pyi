@@ -88,7 +88,7 @@ def fold_constants(
     Compute ahead of time what needs no input.
 
     freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
-    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 32 KiB (default: auto)
+    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
     """
@@ -222,7 +222,7 @@ def simplify(
     Fold constants, remove no-ops and duplicates, and fuse layers.
 
     freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
-    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 32 KiB (default: auto)
+    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
     skip: A rule to switch off
