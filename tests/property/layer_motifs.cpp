@@ -47,7 +47,7 @@ Value dressed(Sketch& s, Value x) {
 
 // The operand, dressed unless that would stop it from fitting.
 Value dressed_operand(Sketch& s, const Sketch::Filter& fits) {
-  const Value x = s.operand(fits);
+  const Value x = s.filled_operand(fits);
   const Value changed = dressed(s, x);
   return fits(s.shape(changed)) ? changed : x;
 }
@@ -204,7 +204,7 @@ Value layer_norm(Sketch& s) {
 }
 
 Value pooling(Sketch& s) {
-  const Value x = s.operand([](const Shape& shape) { return shape.size() == 4; });
+  const Value x = s.filled_operand([](const Shape& shape) { return shape.size() == 4; });
   if (s.percent(30)) return s.op("GlobalAveragePool", {x});
   if (s.percent(30)) {
     const Value none = s.constant(Tensor::of(std::vector<float>()));
@@ -219,7 +219,7 @@ Value pooling(Sketch& s) {
 // With a state that is built for the batch, of zeros or not.
 Value recurrence(Sketch& s) {
   const Value rows =
-      s.operand([](const Shape& shape) { return shape.size() == 2 && has_columns(shape); });
+      s.filled_operand([](const Shape& shape) { return shape.size() == 2 && has_columns(shape); });
   const Value x = s.op("Unsqueeze", {rows}, {{"axes", {0}}});
   const Value batch = s.op("Gather", {s.op("Shape", {x}), s.ints({1})});
   const Value sizes = s.op("Concat", {s.ints({1}), batch, s.ints({2})}, {{"axis", 0}});

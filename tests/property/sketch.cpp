@@ -93,6 +93,12 @@ Model Sketch::finish() {
 Node Sketch::node(NodeSpec spec) {
   const Node made = build_.node(std::move(spec));
   made_.push_back(made.output());
+  const bool selects = made.is("Range") || made.is("Compress") || made.is("If") ||
+                       (made.is("Slice") && !made.input(0).producer_if("Shape"));
+  const auto is_marked = [&](Value input) { return may_be_empty_.contains(input); };
+  if (selects || std::ranges::any_of(made.inputs(), is_marked)) {
+    for (const Value& output : made.outputs()) may_be_empty_.insert(output);
+  }
   return made;
 }
 
@@ -116,12 +122,20 @@ void Sketch::fill_subgraph(Graph& graph, const std::function<std::vector<Value>(
   facts_ = Inference(model_);
 }
 
-Value Sketch::operand(const Filter& fits) {
+Value Sketch::choose(const std::function<bool(Value)>& fits) {
   std::vector<Value> fitting;
   for (const Value& value : operands_) {
-    if (fits(shape(value))) fitting.push_back(value);
+    if (fits(value)) fitting.push_back(value);
   }
   return percent(70) ? fitting.back() : pick(fitting);
+}
+
+Value Sketch::operand(const Filter& fits) {
+  return choose([&](Value value) { return fits(shape(value)); });
+}
+
+Value Sketch::filled_operand(const Filter& fits) {
+  return choose([&](Value value) { return !may_be_empty_.contains(value) && fits(shape(value)); });
 }
 
 Value Sketch::operand(std::size_t least_rank) {

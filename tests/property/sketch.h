@@ -4,6 +4,7 @@
 // fails to. Each motif has a seed of its own, so leaving one out shrinks the model around the rest.
 
 #include <functional>
+#include <unordered_set>
 
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/inference.h"
@@ -38,6 +39,9 @@ class Sketch : public Random {
   /// matrix with fixed columns.
   Value operand(const Filter& fits);
   Value operand(std::size_t least_rank = 0);
+  /// One that has elements at every size. On empty ones ONNX Runtime crashes in some layers, and a
+  /// computed size of 0 means something else to Reshape.
+  Value filled_operand(const Filter& fits);
   /// A graph input. Steps such as Floor take these, where a rewrite's rounding cannot tip them.
   Value exact_operand() { return pick(inputs_); }
 
@@ -64,6 +68,7 @@ class Sketch : public Random {
 
  private:
   Tensor uniform(const Ints& dims, double low, double high);
+  Value choose(const std::function<bool(Value)>& fits);
   bool is_operand(Value value) const;
 
   Model model_;
@@ -76,6 +81,7 @@ class Sketch : public Random {
   std::vector<Value> made_;
   std::vector<Value> exposed_;
   std::vector<Value> weights_;
+  std::unordered_set<Value> may_be_empty_;
 };
 
 using Motif = Value (*)(Sketch&);
