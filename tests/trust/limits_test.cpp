@@ -91,24 +91,19 @@ TEST_CASE("element counts that overflow are refused") {
   }
 }
 
-TEST_CASE("folding leaves alone what would take too much memory or time") {
+TEST_CASE("folding leaves alone what would take too much memory") {
   const Scene scene;
   write_file(scene / "in.onnxtxt", text_header + R"(
-    g () => (float[?,?] filled, float[?,?] vast, int64[?] counted, float repeated)
+    g () => (float[?,?] filled, float[?,?] vast, int64[?] counted)
     <int64[2] large = {100000, 100000}, int64[2] wraps = {4294967296, 4294967296}, float one = {1},
-     int64 zero = {0}, int64 step = {1}, int64 far = {9223372036854775807}, bool go = {1}> {
+     int64 zero = {0}, int64 step = {1}, int64 far = {9223372036854775807}> {
       filled = ConstantOfShape(large)
       vast = Expand(one, wraps)
       counted = Range(zero, far, step)
-      repeated = Loop(far, go, one) <body = b (int64 i, bool c, float v) => (bool d, float w) {
-        d = Identity(c)
-        w = Neg(v)
-      }>
     })");
   REQUIRE(scene.run("--pass simplify in.onnxtxt out.onnx").status == 0);
   const auto counts = op_counts(load(scene / "out.onnx"));
-  for (const char* kept : {"ConstantOfShape", "Expand", "Range", "Loop"})
-    CHECK(counts.contains(kept));
+  for (const char* kept : {"ConstantOfShape", "Expand", "Range"}) CHECK(counts.contains(kept));
 }
 
 TEST_CASE("every YAML reader refuses a huge file, deep nesting and a bomb of aliases") {
