@@ -1,6 +1,7 @@
 // Changes that keep a model loadable, while making its operands absurd.
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <random>
 
@@ -87,7 +88,7 @@ class GraphMutator {
     if (below(4) == 0) change_list(dims);
     double count = 1;
     for (const std::int64_t size : dims) count *= static_cast<double>(size);
-    if (!(count >= 0 && count <= 512)) return Tensor::scalar(real(), dtype);
+    if (std::isnan(count) || count < 0 || count > 512) return Tensor::scalar(real(), dtype);
     std::vector<double> values = old ? old->to_doubles() : std::vector<double>();
     values.resize(static_cast<std::size_t>(count), 1);
     if (!values.empty()) values[below(values.size())] = real();
