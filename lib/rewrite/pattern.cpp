@@ -8,7 +8,7 @@
 #include "ir/limits.h"
 
 namespace onnx_surgeon {
-namespace {
+namespace detail {
 
 struct Term {
   std::string name{};
@@ -17,6 +17,12 @@ struct Term {
   std::vector<Term> operands{};
   bool allows_more = false;
 };
+
+}  // namespace detail
+
+namespace {
+
+using detail::Term;
 
 class TermParser {
  public:
