@@ -61,6 +61,8 @@ const Ort& ort() {
 const OrtApi& api() { return *ort().api; }
 void must(OrtStatus* status) { require_success(api(), status); }
 
+}  // namespace
+
 struct Release {
   void operator()(OrtValue* value) const { api().ReleaseValue(value); }
   void operator()(OrtSession* session) const { api().ReleaseSession(session); }
@@ -71,6 +73,8 @@ struct Release {
 };
 template <class T>
 using Owned = std::unique_ptr<T, Release>;
+
+namespace {
 
 Owned<OrtSessionOptions> session_options() {
   OrtSessionOptions* options = nullptr;
