@@ -1,5 +1,6 @@
 #include "io/layout.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "io/mapped_file.h"
 #include "io/wire.h"
@@ -18,6 +20,7 @@ namespace {
 /// Small enough to stay in the cache between being computed and being written.
 constexpr std::size_t buffer_bytes = std::size_t{1} << 19U;
 constexpr std::size_t block_bytes = std::size_t{1} << 23U;
+constexpr std::size_t page_bytes = 4096;
 
 struct EncodedVarint {
   explicit EncodedVarint(std::uint64_t value) {
@@ -122,6 +125,9 @@ std::size_t Layout::copy_directly(int descriptor, std::uint64_t offset, std::siz
   if (!file || file->descriptor() < 0) return 0;
   auto from = static_cast<off_t>(data_of(hole->tensor).offset + offset - hole->start());
   auto to = static_cast<off_t>(offset);
+  // The kernel can share or copy whole pages. Where they do not line up, two threads that read and
+  // write are half as fast again.
+  if ((from - to) % static_cast<off_t>(page_bytes) != 0) return 0;
   // After any failure plain writes take over, and report it if it is real.
   const ssize_t done = ::copy_file_range(file->descriptor(), &from, descriptor, &to, length, 0);
   return static_cast<std::size_t>(std::max<ssize_t>(done, 0));
@@ -134,8 +140,8 @@ std::vector<std::uint64_t> Layout::block_edges() const {
   };
   for (const Hole& hole : holes_) {
     if (hole.tensor.byte_size() < buffer_bytes) continue;
-    reach(hole.start());
-    reach(hole.end());
+    reach((hole.start() + page_bytes - 1) / page_bytes * page_bytes);
+    reach(hole.end() / page_bytes * page_bytes);
   }
   reach(size());
   return edges;
@@ -161,6 +167,9 @@ void Layout::write(int descriptor, bool is_new_file,
     if (worker == 0) on_progress(written);
   };
   if (is_new_file) {
+    // Reserving the space makes the writes a fifth quicker. If it fails, they find out why.
+    if (size() > block_bytes)
+      std::ignore = ::fallocate(descriptor, 0, 0, static_cast<off_t>(size()));
     parallel_for(edges.size() - 1, write_block);
   } else {
     for (std::size_t block = 0; block + 1 < edges.size(); ++block) write_block(block, 0);
