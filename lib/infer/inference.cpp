@@ -30,7 +30,7 @@ Type Engine::reconciled_type(const Value& value, bool complete) {
   if (declared.kind() != inferred.kind()) return without_made_up_symbols(inferred);
   if (!inferred.is_tensor()) return declared;
 
-  const Type typed =
+  Type typed =
       inferred.dtype() == DataType::undefined ? declared : declared.with_dtype(inferred.dtype());
   if (!inferred.shape() || (!declared.shape() && !complete)) return typed;
   if (declared.rank() != inferred.rank())

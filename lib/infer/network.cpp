@@ -159,6 +159,7 @@ void resize(Site& site) {
     return;
   }
   std::vector<std::size_t> axes;
+  axes.reserve(old.size());
   for (std::size_t axis = 0; axis < old.size(); ++axis) axes.push_back(axis);
   if (const auto given = node.ints_attribute("axes")) {
     shape = old;

@@ -231,6 +231,7 @@ std::vector<Value> Builder::splice(const Graph& source, ValueMap& values) {
   last_ = last;
 
   std::vector<Value> outputs;
+  outputs.reserve(from.results.inputs.size());
   for (const Slot& output : from.results.inputs) outputs.push_back(mapped(values, output.value));
   return outputs;
 }
