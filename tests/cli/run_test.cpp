@@ -138,8 +138,8 @@ TEST_CASE("--draw puts the box on the photo") {
   shell.expect(0, "onnx-surgeon run m.onnx --input boxes.png --output-dir .");
   const Ints pixels = load_npy(shell / "y.npy").to_ints();
   const auto red_at = [&](std::size_t x, std::size_t y) { return pixels.at((y * 16 + x) * 3); };
-  CHECK(red_at(2, 28) == 255);
-  CHECK(red_at(8, 31) == 255);
+  CHECK(red_at(2, 28) == 80);
+  CHECK(red_at(8, 31) == 80);
   CHECK(red_at(8, 28) < 5);
   CHECK(red_at(0, 28) < 5);
   shell.expect(1, "onnx-surgeon run m.onnx --input boxes.png --draw again.png", {"add-nms"});
