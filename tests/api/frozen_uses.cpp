@@ -4,6 +4,7 @@
 #include <onnx_surgeon/onnx_surgeon.h>
 #include <onnx_surgeon/proto.h>
 
+// NOLINTBEGIN(misc-redundant-expression): comparing a thing with itself is a use of the operator.
 namespace onnx_surgeon::frozen {
 
 using std::optional;
@@ -323,3 +324,4 @@ void passes(Model& model, const Tensor& tensor) {
 }
 
 }  // namespace onnx_surgeon::frozen
+// NOLINTEND(misc-redundant-expression)

@@ -129,7 +129,8 @@ std::vector<Inferred> for_each_of(const std::string& operators, const std::strin
   std::istringstream words(operators);
   for (std::string op; words >> op;) {
     const std::string call = std::string(node).replace(node.find("OP"), 2, op);
-    nodes += (nodes.empty() ? "y" : " y" + op) + " = " + call;
+    nodes += nodes.empty() ? "y" : " y" + op;
+    nodes += " = " + call;
   }
   return {{nodes, type, opset}};
 }

@@ -149,6 +149,7 @@ void edit_and_check(Model& model, std::uint64_t seed) {
     }
     INFO("edit number " << editor.last() << " on " << before);
     if (refused && editor.last_was_one_call()) REQUIRE(listing(model) == before);
+    // NOLINTNEXTLINE(readability-container-size-empty): a failure then prints the text.
     REQUIRE(broken_invariant(model) == std::string());
   }
 }
@@ -179,6 +180,7 @@ TEST_CASE("random edits keep every invariant, and a transaction undoes them") {
       edit_and_check(model, seed);
       if (seed % 2 == 0) inner.commit();
     }
+    // NOLINTNEXTLINE(readability-container-size-empty): a failure then prints the text.
     REQUIRE(broken_invariant(model) == std::string());
     REQUIRE((to_bytes(model) == bytes));
   }
@@ -212,6 +214,7 @@ TEST_CASE("a pass that throws leaves a random model as it was") {
     Model model = model_for(seed);
     const std::string bytes = to_bytes(model);
     REQUIRE_THROWS_WITH(failing(model), Catch::Matchers::ContainsSubstring("halfway"));
+    // NOLINTNEXTLINE(readability-container-size-empty): a failure then prints the text.
     REQUIRE(broken_invariant(model) == std::string());
     REQUIRE((to_bytes(model) == bytes));
   }

@@ -291,7 +291,7 @@ void bind_model(nb::module_& module, nb::class_<Model>& type) {
       .def(
           "__exit__",
           [](Scope& scope, const nb::args& raised) {
-            if (scope.open && raised.size() > 0 && raised[0].is_none()) scope.open->commit();
+            if (scope.open && !raised.empty() && raised[0].is_none()) scope.open->commit();
             scope.open.reset();
           },
           nb::sig("def __exit__(self, *raised: object) -> None"));
