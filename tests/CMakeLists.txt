@@ -21,5 +21,7 @@ foreach(folder IN LISTS folders)
   add_executable(test_${folder} ${folder_sources})
   target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
   add_test(NAME ${folder} COMMAND test_${folder})
+  set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
