@@ -27,6 +27,7 @@ TEST_CASE("random models set off the simplifier's rules") {
     for (const std::string& note : simplify(model).notes)
       idle.erase(note.substr(0, note.find(':')));
   }
+  // NOLINTNEXTLINE(readability-container-size-empty): a failure then prints the text.
   CHECK(idle == std::set<std::string>());
 }
 
