@@ -25,15 +25,20 @@ function(surgeon_glob variable folder)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+# Makes an include folder through which the headers of the folder <name>, and no others, are seen.
+function(surgeon_door name)
+  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
+  file(MAKE_DIRECTORY ${door})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${door}/${name} SYMBOLIC)
+endfunction()
+
 # surgeon_room(<name> [USES <room>...] [LINKS <library>...])
 #
 # Compiles the folder <name> into the core library. It sees its own private headers, as
 # "<name>/header.h", and those of the rooms that it USES, and no others.
 function(surgeon_room name)
   cmake_parse_arguments(PARSE_ARGV 1 room "" "" "USES;LINKS")
-  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
-  file(MAKE_DIRECTORY ${door})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${door}/${name} SYMBOLIC)
+  surgeon_door(${name})
   surgeon_glob(sources ${name})
   add_library(surgeon_${name} OBJECT ${sources})
   foreach(visible IN LISTS name room_USES)

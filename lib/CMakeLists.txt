@@ -8,6 +8,10 @@ target_link_options(onnx_surgeon PRIVATE LINKER:--as-needed LINKER:-Bsymbolic-fu
 
 set(libonnx ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 
+# Header-only, and open to every target.
+surgeon_door(text)
+target_include_directories(surgeon_common INTERFACE ${PROJECT_BINARY_DIR}/rooms/text)
+
 # Each room may use only those above it.
 surgeon_room(ir LINKS Threads::Threads)
 surgeon_room(io USES ir)

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "onnx_surgeon/error.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -17,11 +18,9 @@ constexpr std::size_t highest_degree = 8;
 bool is_placeholder(const std::string& symbol) {
   static constexpr auto words = std::to_array<std::string_view>(
       {"none", "null", "unk", "unknown", "dyn", "dynamic", "any", "var", "variable"});
-  std::string lower = symbol;
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c > 127; };
   return symbol.starts_with('?') || std::ranges::none_of(symbol, is_letter) ||
-         std::ranges::find(words, lower) != words.end();
+         std::ranges::find(words, ascii::lower(symbol)) != words.end();
 }
 
 bool divides(std::int64_t divisor, std::int64_t number) {

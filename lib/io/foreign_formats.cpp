@@ -1,7 +1,8 @@
 #include "io/foreign_formats.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "text/ascii.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -13,16 +14,10 @@ Error not_a_model(const std::string& what, std::string advice) {
       .hint(std::move(advice));
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return result;
-}
-
 std::optional<Error> identify_text(std::string_view head) {
   if (head.starts_with("\xef\xbb\xbf")) head.remove_prefix(3);
   head.remove_prefix(std::min(head.size(), head.find_first_not_of(" \t\r\n")));
-  const std::string text = lower_case(head);
+  const std::string text = ascii::lower(head);
   const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
   if (text.starts_with('<') && (has("<html") || has("<!doctype") || has("<?xml") || has("<head"))) {
     return not_a_model("a saved web page (HTML)",
@@ -51,7 +46,7 @@ std::optional<Error> identify_foreign_file(std::string_view bytes, std::string_v
   const auto has_at = [&](std::size_t at, std::string_view word) {
     return head.size() > at && head.substr(at).starts_with(word);
   };
-  const std::string suffix = lower_case(extension);
+  const std::string suffix = ascii::lower(extension);
   const std::string from_torch = "load it in PyTorch, and export it with torch.onnx.export";
 
   if (bytes.empty()) {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "ir/data.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon {
 namespace {
@@ -36,9 +36,7 @@ std::size_t printable_length(std::string_view text) {
 std::string folded_case(std::string_view text) {
   // Names can be long, and the distance is quadratic in their length.
   constexpr std::size_t longest = 96;
-  std::string result(text.substr(text.size() - std::min(text.size(), longest)));
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return result;
+  return ascii::lower(text.substr(text.size() - std::min(text.size(), longest)));
 }
 
 /// Insertions, deletions, substitutions and swaps of neighbours.

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "text/ascii.h"
+
 namespace onnx_surgeon::detail {
 namespace {
 
@@ -16,8 +18,7 @@ std::uint64_t element_bit(std::int32_t element_type) {
 /// Reads a type as schemas spell it: "tensor(float)", "seq(tensor(int64))", "optional(...)".
 void allow_type(const std::string& spelling, FormalParameter& parameter) {
   const std::size_t start = spelling.rfind('(') + 1;
-  std::string element = spelling.substr(start, spelling.find(')') - start);
-  for (char& c : element) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  const std::string element = ascii::upper(spelling.substr(start, spelling.find(')') - start));
   auto number = onnx::TensorProto::UNDEFINED;
   if (!onnx::TensorProto::DataType_Parse(element, &number)) return;
   if (spelling.starts_with("tensor(")) parameter.tensors |= element_bit(number);

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
 #include "onnx_surgeon/pass.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon {
 namespace {
@@ -32,8 +32,7 @@ void read_number(std::string_view word, Number& into, const char* wanted) {
 }  // namespace
 
 void detail::read_word(std::string_view word, bool& into) {
-  std::string lower(word);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string lower = ascii::lower(word);
   into = lower.empty() || lower == "true" || lower == "yes" || lower == "on" || lower == "1";
   if (!into && lower != "false" && lower != "no" && lower != "off" && lower != "0") {
     throw Error(ErrorCode::invalid_argument, quote(word) + " is neither true nor false");

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "io/decode.h"
 #include "io/foreign_formats.h"
 #include "onnx_surgeon/io.h"
 #include "store/paths.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon {
 
@@ -61,8 +61,7 @@ Model decode_or_explain(Source source, const std::string& extension) {
 }  // namespace
 
 bool detail::is_text_path(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = ascii::lower(path.extension().native());
   return extension == ".onnxtxt" || extension == ".onnxtext";
 }
 

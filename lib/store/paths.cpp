@@ -1,11 +1,11 @@
 #include "store/paths.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "io/mapped_file.h"
 #include "ir/data.h"
 #include "onnx_surgeon/io.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::detail {
 namespace fs = std::filesystem;
@@ -32,8 +32,7 @@ std::vector<const MappedFile*> files_of(const Model& model, MappedFile::Role rol
 
 /// Only files that look like models are opened, such as "old.ONNX" and "model.onnx.bak".
 bool may_be_model(const fs::path& path, const fs::path& target) {
-  std::string name = path.filename();
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string name = ascii::lower(path.filename().native());
   return !name.ends_with(".data") &&
          (name.find(".onnx") != std::string::npos || path.extension() == target.extension());
 }

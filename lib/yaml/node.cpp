@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "text/ascii.h"
 #include "yaml/tree.h"
 
 namespace onnx_surgeon::yaml {
@@ -13,10 +14,7 @@ namespace {
 constexpr const char* decimal_advice =
     "write decimals with a point, and separate values with a comma and a space: [0.5, 1.5]";
 
-char folded(char c) {
-  if (c == '_') return '-';
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-}
+char folded(char c) { return c == '_' ? '-' : ascii::lower(c); }
 
 std::string found_instead(const Tree& tree) {
   constexpr std::size_t shown = 60;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "inputs.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -19,9 +20,8 @@ template <class T>
 std::optional<T> choice(std::string_view flag, const std::string& word, std::string_view usual,
                         std::initializer_list<std::pair<std::string_view, T>> choices) {
   if (word.empty()) return std::nullopt;
-  const auto lower_case = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   for (const auto& [name, meaning] : choices) {
-    if (std::ranges::equal(word, name, {}, lower_case, lower_case)) return meaning;
+    if (ascii::lower(word) == ascii::lower(name)) return meaning;
   }
   throw Error(ErrorCode::invalid_argument,
               fmt::format("--{} must be {}, not {}", flag, usual, quote(word)));

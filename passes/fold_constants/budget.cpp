@@ -1,10 +1,10 @@
 #include "fold_constants/budget.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "fold_constants/folding.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::folding {
 namespace {
@@ -22,8 +22,8 @@ std::int64_t parse_budget(const std::string& text, const Model& model) {
   };
   if (text == "auto") return static_cast<std::int64_t>(std::max(share(5), 65536.0));
   double amount = -1;
-  std::string unit = std::from_chars(text.data(), text.data() + text.size(), amount).ptr;
-  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  std::string unit =
+      ascii::upper(std::from_chars(text.data(), text.data() + text.size(), amount).ptr);
   std::erase(unit, ' ');
   if (unit.ends_with("IB")) unit.resize(unit.size() - 2);
   if (unit.ends_with('B')) unit.pop_back();

@@ -6,17 +6,13 @@
 #include "editing/words.h"
 #include "onnx_surgeon/signature.h"
 #include "partition/bnns_yaml.h"
+#include "text/ascii.h"
 #include "yaml/yaml.h"
 
 namespace onnx_surgeon::partitioning {
 namespace {
 
 using StepNames = std::map<std::string, std::size_t>;
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
 
 bool read_flag(const yaml::Fields& fields, std::string_view key, bool fallback = false) {
   const auto found = fields.find(key);
@@ -33,7 +29,7 @@ std::vector<yaml::Node> items_of(const yaml::Fields& fields, std::string_view ke
 InputRule read_types_and_ranks(const yaml::Fields& fields) {
   InputRule rule;
   for (const yaml::Node& item : items_of(fields, "types")) {
-    const auto dtype = parse_data_type(lower_case(item.text()));
+    const auto dtype = parse_data_type(ascii::lower(item.text()));
     if (!dtype) {
       throw item.error(quote(item.text()) + " is not an element type")
           .hint("types are spelt as in NumPy: float32, float16, int8");
@@ -66,7 +62,7 @@ std::string read_op_type(const yaml::Node& node) {
   if (op_type.find("::") != std::string::npos) return op_type;
   const std::vector<std::string>& standard = detail::standard_operators();
   for (const std::string& known : standard) {
-    if (lower_case(known) == lower_case(op_type)) return known;
+    if (ascii::lower(known) == ascii::lower(op_type)) return known;
   }
   const std::string nearest = did_you_mean(op_type, standard);
   throw node.error("ONNX has no operator " + quote(op_type))
@@ -180,7 +176,8 @@ Target load_target(const std::filesystem::path& target) {
   const bool is_file =
       std::filesystem::exists(target, ignored) && !std::filesystem::is_directory(target, ignored);
   if (!is_file && !target.has_extension()) {
-    if (lower_case(target.filename()) == "bnns") return read_target(yaml::parse(bnns_yaml, "bnns"));
+    if (ascii::lower(target.filename().native()) == "bnns")
+      return read_target(yaml::parse(bnns_yaml, "bnns"));
     throw Error(ErrorCode::not_found,
                 "no file and no built-in target is named " + quote(target.string()))
         .hint("the built-in target is 'bnns'");

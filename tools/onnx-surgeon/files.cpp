@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <forward_list>
 #include <fstream>
@@ -11,6 +10,7 @@
 
 #include "commands.h"
 #include "onnx_surgeon/io.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::cli {
 
@@ -34,15 +34,8 @@ Error terminal_is_no_file(std::string cause) {
           "SUBCOMMAND MODEL; see --help");
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
-
 std::string extension_of(const std::string& file) {
-  return lower_case(std::filesystem::path(file).extension());
+  return ascii::lower(std::filesystem::path(file).extension().native());
 }
 
 std::string read_bytes(const std::string& file, std::size_t limit) {

@@ -28,8 +28,6 @@ auto about_model(const std::string& name, const Action& action) {
 /// The error for a model that would come from, or go to, a terminal.
 Error terminal_is_no_file(std::string cause);
 
-std::string lower_case(std::string text);
-
 /// The file's extension in lower case, with its dot.
 std::string extension_of(const std::string& file);
 

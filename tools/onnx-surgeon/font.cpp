@@ -1,8 +1,9 @@
 #include "font.h"
 
 #include <array>
-#include <cctype>
 #include <string_view>
+
+#include "text/ascii.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -36,9 +37,7 @@ constexpr std::array<std::string_view, 21> glyph_strips{
     "...#. .###. .###. .#... .###. .###. .##.. .#... ..... ##### ..... #.... ...#. .#... .....",
 };
 
-std::size_t glyph_index(char letter) {
-  return glyph_order.find(static_cast<char>(std::toupper(static_cast<unsigned char>(letter))));
-}
+std::size_t glyph_index(char letter) { return glyph_order.find(ascii::upper(letter)); }
 
 }  // namespace
 

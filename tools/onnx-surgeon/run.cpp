@@ -8,6 +8,7 @@
 #include "detections.h"
 #include "files.h"
 #include "onnx_surgeon/npy.h"
+#include "text/ascii.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -44,7 +45,7 @@ std::string safe_file_name(const std::string& name, std::set<std::string>& taken
   if (stem.empty() || stem.front() == '.') stem.insert(0, "_");
   for (int copy = 1;; ++copy) {
     const std::string file = copy == 1 ? stem : fmt::format("{}_{}", stem, copy);
-    if (taken.insert(lower_case(file)).second) return file + ".npy";
+    if (taken.insert(ascii::lower(file)).second) return file + ".npy";
   }
 }
 
