@@ -17,8 +17,7 @@ block()
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
   install(TARGETS onnx_surgeon onnx-surgeon EXPORT onnx_surgeon)
   install(TARGETS ${plugins} EXPORT onnx_surgeon LIBRARY DESTINATION ${plugin_folder})
-  # signature.h serves the built-in passes, and is no part of the API.
-  install(DIRECTORY include/onnx_surgeon TYPE INCLUDE PATTERN signature.h EXCLUDE)
+  install(DIRECTORY include/onnx_surgeon TYPE INCLUDE)
   install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/onnx-surgeon)
 
   # No dependency shows in a header, so the exported targets are the whole package.

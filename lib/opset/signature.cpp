@@ -1,4 +1,4 @@
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 
 #include <onnx/defs/schema.h>
 

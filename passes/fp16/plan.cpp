@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "editing/graphs.h"
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 
 namespace onnx_surgeon::halving {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "editing/graphs.h"
 #include "onnx_surgeon/error.h"
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 
 namespace onnx_surgeon::partitioning {
 namespace {

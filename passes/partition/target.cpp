@@ -4,7 +4,7 @@
 #include <map>
 
 #include "editing/words.h"
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 #include "partition/bnns_yaml.h"
 #include "text/ascii.h"
 #include "yaml/yaml.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 #include "set_opset/conversion.h"
 
 namespace onnx_surgeon::opset {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 
 namespace onnx_surgeon::opset {
 namespace {

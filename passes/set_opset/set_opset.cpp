@@ -4,7 +4,7 @@
 
 #include "editing/graphs.h"
 #include "onnx_surgeon/registry.h"
-#include "onnx_surgeon/signature.h"
+#include "opset/signature.h"
 #include "set_opset/conversion.h"
 
 namespace onnx_surgeon {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What ONNX's schemas allow, for the built-in passes. Not part of the stable API.
+// What ONNX's schemas allow, for the built-in passes.
 
 #include <cstddef>
 #include <cstdint>
