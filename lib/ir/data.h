@@ -264,6 +264,8 @@ inline NodeData* ancestor_in(const GraphData& graph, NodeData* node) {
 
 /// The node order for saving: sorted, or else a thrown Error that names a cycle.
 std::vector<NodeData*> sorted_order(const GraphData& graph);
+/// Puts the nodes in that order, and returns whether any moved. `order` receives them.
+bool sort_nodes(GraphData& graph, std::vector<NodeData*>& order);
 
 /// How many nodes the main graph has once every call is inlined; it saturates. Throws if functions
 /// call each other in a circle, or nest too deeply.

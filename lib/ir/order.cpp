@@ -87,6 +87,13 @@ std::vector<NodeData*> sorted_order(const GraphData& graph) {
   return sorted ? nodes : stable_order(nodes);
 }
 
+bool sort_nodes(GraphData& graph, std::vector<NodeData*>& order) {
+  order = sorted_order(graph);
+  if (std::ranges::is_sorted(order, {}, &NodeData::order)) return false;
+  set_order(graph, order);
+  return true;
+}
+
 }  // namespace detail
 
 std::vector<Node> Graph::sorted_nodes() const {
@@ -99,11 +106,8 @@ std::vector<Node> Graph::sorted_nodes() const {
 }
 
 bool Graph::sort() {
-  detail::GraphData& graph = detail::data_of(*this);
-  const auto nodes = detail::sorted_order(graph);
-  if (std::ranges::is_sorted(nodes, {}, &detail::NodeData::order)) return false;
-  detail::set_order(graph, nodes);
-  return true;
+  std::vector<detail::NodeData*> order;
+  return detail::sort_nodes(detail::data_of(*this), order);
 }
 
 }  // namespace onnx_surgeon

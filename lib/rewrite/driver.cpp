@@ -43,9 +43,9 @@ class Driver {
 
   /// Visits each node once, producers first. What a change touches is visited again at once.
   void run(GraphData& graph) {
-    const auto nodes = sorted_order(graph);
+    std::vector<NodeData*> nodes;
     // Rules rely on `precedes`, and their own edits keep the order.
-    if (!std::ranges::is_sorted(nodes, {}, &NodeData::order)) set_order(graph, nodes);
+    sort_nodes(graph, nodes);
     for (NodeData* node : nodes) {
       if (node->erased || mark(*node).visited) continue;
       visit(*node);
@@ -134,10 +134,10 @@ class Driver {
     if (try_rules(node) || !options_.subgraphs || std::exchange(mark(node).entered, true)) return;
     const auto bodies = handle(&node).subgraphs();
     if (bodies.empty()) return;
-    const auto earlier = std::exchange(queue_, {});
+    auto earlier = std::exchange(queue_, {});
     const std::size_t first_waiting = waiting_.size();
     for (Graph* body : bodies) run(data_of(*body));
-    queue_ = earlier;
+    queue_ = std::move(earlier);
     queue_.insert(queue_.end(), waiting_.begin() + static_cast<std::ptrdiff_t>(first_waiting),
                   waiting_.end());
     waiting_.resize(first_waiting);

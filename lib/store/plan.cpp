@@ -19,8 +19,7 @@ class Planner {
   Planner(const Model& model, fs::path data_path)
       : model_(model), data_path_(std::move(data_path)) {}
 
-  SavePlan plan(WeightStorage storage) {
-    plan_ = {};
+  SavePlan plan(WeightStorage storage) && {
     for (const auto& source : data_of(model_).sources) {
       if (const auto* file = dynamic_cast<const MappedFile*>(source.get()))
         plan_.sources.insert(file);
@@ -94,10 +93,9 @@ void SavePlan::require_unchanged_sources() const {
 
 SavePlan plan_save(const Model& model, WeightStorage storage, const fs::path& data_path) {
   using enum WeightStorage;
-  Planner planner(model, data_path);
   const bool came_external = data_of(model).came_external;
   if (storage == embedded || (storage != external && !came_external)) {
-    SavePlan plan = planner.plan(embedded);
+    SavePlan plan = Planner(model, data_path).plan(embedded);
     const bool fits = plan.model.size() <= longest_message;
     if (fits && (storage == embedded || !reads_external_data(plan))) return plan;
     if (!fits && (storage == embedded || data_path.empty())) {
@@ -110,7 +108,7 @@ SavePlan plan_save(const Model& model, WeightStorage storage, const fs::path& da
     throw Error(ErrorCode::unsupported, "a pipe has no folder for the model's external data")
         .hint("name an output file, or pass --embed-data");
   }
-  SavePlan plan = planner.plan(storage == automatic ? external : storage);
+  SavePlan plan = Planner(model, data_path).plan(storage == automatic ? external : storage);
   if (plan.model.size() > longest_message) {
     throw Error(ErrorCode::limit_exceeded,
                 "even without its weights, the model would pass protobuf's limit of 2 GiB");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "editing/graphs.h"
 #include "fold_constants/folding.h"
 
 namespace onnx_surgeon::rules {
@@ -28,9 +29,7 @@ inline bool same_shape(const Inference& facts, const Value& a, const Value& b) {
 /// `axis` counted from the front, if it is in range and that can be told.
 inline std::optional<std::int64_t> from_front(std::int64_t axis, std::optional<std::size_t> rank) {
   if (!rank) return axis >= 0 ? std::optional(axis) : std::nullopt;
-  const auto count = static_cast<std::int64_t>(*rank);
-  if (axis < -count || axis >= count) return std::nullopt;
-  return axis < 0 ? axis + count : axis;
+  return editing::from_front(axis, *rank);
 }
 
 /// The one element of a constant.
