@@ -35,7 +35,9 @@ StagedModel::StagedModel(const Model& model) {
       throw Error(ErrorCode::io, std::generic_category().message(errno)).at(printable(name));
     }
     folder_ = name;
-    save(model, path(), {.weights = WeightStorage::external});
+    save(model, path(), {WeightStorage::external, [&](std::uint64_t, std::uint64_t) {
+                           shield_.throw_if_interrupted();
+                         }});
   } catch (Error& error) {
     remove();
     if (error.code() == ErrorCode::io) {

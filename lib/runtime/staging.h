@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "io/staged_file.h"
 #include "onnx_surgeon/model.h"
 
 namespace onnx_surgeon::runtime {
@@ -9,7 +10,8 @@ namespace onnx_surgeon::runtime {
 /// Whether the model is too large to hand to ONNX Runtime as one message in memory.
 bool needs_staging(const Model& model);
 
-/// A model saved with external data in a temporary folder, which goes when this does.
+/// A model saved with external data in a temporary folder, which goes when this does. Ctrl-C waits
+/// until then.
 class StagedModel {
  public:
   explicit StagedModel(const Model& model);
@@ -22,6 +24,7 @@ class StagedModel {
  private:
   void remove() const;
 
+  detail::InterruptShield shield_;
   std::filesystem::path folder_;
 };
 

@@ -112,6 +112,24 @@ TEST_CASE("Ctrl-C at any moment of a save leaves no temporary file") {
   std::signal(SIGINT, earlier);
 }
 
+TEST_CASE("Ctrl-C leaves no copy of a large model that was about to run") {
+  const Scene scene;
+  const Tensor row = Tensor::of(std::vector<std::uint8_t>(std::size_t{65} << 20U));
+  Model model = parse("g () => (float[N] y) <float[1] w = {0}> { y = Neg(w) }");
+  model.graph().value("w").set_initializer(row.cast(DataType::float32));
+  model.graph().value("w").set_type({});
+  save(model, scene / "large.onnx", {WeightStorage::external});
+  std::filesystem::create_directory(scene / "tmp");
+
+  const auto earlier = std::signal(SIGINT, SIG_DFL);
+  const ProgramResult result = scene.run(
+      "run large.onnx", "export TMPDIR=tmp LD_PRELOAD='" FAULT_SHIM "' FAULT=interrupt FAULT_AT=0");
+  std::signal(SIGINT, earlier);
+  INFO(result.err);
+  CHECK(result.status == 128 + SIGINT);
+  CHECK(std::filesystem::is_empty(scene / "tmp"));
+}
+
 TEST_CASE("weights that are cut short in the middle of a save do not reach the output") {
   const Scene scene(WeightStorage::external);
   const ProgramResult result = scene.run(
