@@ -1,6 +1,7 @@
 // Sizes that are computed at run time, though inference can name them.
 
 #include <algorithm>
+#include <list>
 #include <memory>
 
 #include "simplify/rules.h"
@@ -39,15 +40,36 @@ Outcome fix_expand_target(const Node& node, Patch& patch) {
   return edited;
 }
 
-/// Whether `value` is computed before `node`, in its graph or in one around it.
-bool is_available(const Value& value, Node node) {
-  if (!value || value.is_erased()) return false;
-  while (&node.graph() != &value.graph()) {
-    if (!node.graph().owner()) return false;
-    node = *node.graph().owner();
+/// Values by what they hold. Any may be erased later, and each is seen only from its own graph
+/// inwards, so all are kept.
+class Holders {
+ public:
+  void add(const std::string& key, const Value& value) {
+    std::list<Value>& values = by_graph_[&value.graph()][key];
+    const Value first = first_of(values);
+    if (first == value) return;
+    const bool is_earliest = first && value.producer()->precedes(*first.producer());
+    values.insert(is_earliest ? values.begin() : values.end(), value);
   }
-  return value.producer() && value.producer()->precedes(node);
-}
+
+  /// The earliest that is computed before `node`, in its graph or in one around it; or null.
+  Value before(const std::string& key, const Node& node) {
+    const auto owner = node.graph().owner();
+    if (const Value outer = owner ? before(key, *owner) : Value()) return outer;
+    auto& by_key = by_graph_[&node.graph()];
+    const auto found = by_key.find(key);
+    const Value first = found == by_key.end() ? Value() : first_of(found->second);
+    return first && first.producer()->precedes(node) ? first : Value();
+  }
+
+ private:
+  static Value first_of(std::list<Value>& values) {
+    while (!values.empty() && values.front().is_erased()) values.pop_front();
+    return values.empty() ? Value() : values.front();
+  }
+
+  std::unordered_map<const Graph*, std::unordered_map<std::string, std::list<Value>>> by_graph_;
+};
 
 /// A Slice, not a Gather of a list, after which TVM no longer knows that it has a shape.
 Value slice_of(const Value& shape, std::int64_t start, std::int64_t count, Patch& patch) {
@@ -69,14 +91,11 @@ class SizeBook {
     std::string key = to_string(type);
     for (const Dim& dim : *elements)
       key += '\0' + (dim.number() ? to_string(dim) : "'" + dim.symbol());
-    Value& first = by_contents_[key];
-    if (is_available(first, node)) return patch.replace(node, first);
-    first = value;
+    if (const Value first = by_contents_.before(key, node)) return patch.replace(node, first);
+    by_contents_.add(key, value);
     if (!node.is("Shape")) return pick_from_shape(node, *elements, patch);
     for (const Dim& dim : *elements) {
-      if (dim.number()) continue;
-      Value& holder = shape_with_[dim.symbol()];
-      if (!is_available(holder, node)) holder = value;
+      if (!dim.number()) shape_with_.add(dim.symbol(), value);
     }
     return no_match;
   }
@@ -89,8 +108,8 @@ class SizeBook {
         std::ranges::find_if(elements, [](const Dim& dim) { return !dim.number(); });
     if (symbol == elements.end() || type.dtype() != DataType::int64 || type.rank() > 1U)
       return no_match;
-    const Value holder = shape_with_[symbol->symbol()];
-    if (!is_available(holder, node) || node.input(0) == holder) return no_match;
+    const Value holder = shape_with_.before(symbol->symbol(), node);
+    if (!holder || node.input(0) == holder) return no_match;
     const Shape sizes = patch.facts().elements(holder).value_or(Shape());
     const auto start = std::ranges::search(sizes, elements).begin() - sizes.begin();
     if (start == std::ssize(sizes)) return no_match;
@@ -100,8 +119,8 @@ class SizeBook {
                          patch.op("Gather", {holder, patch.constant(Tensor::of({}, Ints{start}))}));
   }
 
-  std::unordered_map<std::string, Value> by_contents_;
-  std::unordered_map<std::string, Value> shape_with_;
+  Holders by_contents_;
+  Holders shape_with_;
 };
 
 // Concat(s[0:1], s[1:2], ...) = Concat(s[0:2], ...), for a shape s.
