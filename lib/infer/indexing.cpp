@@ -108,7 +108,7 @@ Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& 
     if (symbols.is_non_negative(count) || (start == 0 && last == size)) return count;
   }
   if (step.number() == 1 && start == 0 && last == size && is_open) return size;
-  return symbols.opaque("slice", {size, start, last, step});
+  return symbols.opaque_count("slice", {size, start, last, step});
 }
 
 void slice(Site& site) {

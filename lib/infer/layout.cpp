@@ -33,12 +33,32 @@ void relabel(Site& site, Shape shape) {
   site.result_elements(site.input(0).elements);
 }
 
+/// A computed size that comes out as 0 copies the input's size, just as a written 0 does. So it
+/// gives the result's size only where that changes nothing, or makes the Reshape fail.
+Dim size_unless_zero(Symbols& symbols, const Shape& target, std::size_t axis,
+                     const std::optional<Shape>& old) {
+  const Dim& dim = target[axis];
+  if (dim.number() || dim.is_unknown() || !symbols.may_vanish(dim)) return dim;
+  if (!old) return {};
+  if (axis >= old->size() || symbols.vanishes_with((*old)[axis], dim)) return dim;
+  const auto may_be_zero = [&](const Dim& other) {
+    return !symbols.is_non_negative(other) || symbols.may_vanish(other);
+  };
+  const bool must_hold_the_zero = symbols.vanishes_with(symbols.product(*old), dim) &&
+                                  std::ranges::count_if(target, may_be_zero) == 1;
+  return must_hold_the_zero ? dim : symbols.opaque_count("unless 0", {dim, (*old)[axis]});
+}
+
 void reshape(Site& site) {
   site.result(site.dtype(0));
   auto target = site.list("shape");
   if (!target || !site.node.input(1)) return;
   const auto& old = site.shape(0);
   const bool zero_copies = site.node.int_attribute("allowzero", 0) == 0;
+  Shape written = *target;
+  for (std::size_t axis = 0; old && axis < std::min(old->size(), written.size()); ++axis) {
+    if (written[axis].number() == 0) written[axis] = (*old)[axis];
+  }
   std::optional<std::size_t> open;
   Shape others;
   for (std::size_t axis = 0; axis < target->size(); ++axis) {
@@ -53,6 +73,8 @@ void reshape(Site& site) {
       throw_misfit("target shape " + to_string(*target) + " is invalid");
     } else if (!site.symbols.is_non_negative(dim)) {
       dim = {};
+    } else if (zero_copies) {
+      dim = size_unless_zero(site.symbols, written, axis, old);
     }
     others.push_back(dim);
   }
@@ -170,7 +192,7 @@ void range(Site& site) {
   };
   const Dim span = site.symbols.subtract(scalar(1), scalar(0));
   const Dim step = scalar(2);
-  Dim length = site.symbols.opaque("range", {span, step});
+  Dim length = site.symbols.opaque_count("range", {span, step});
   if (step.size() > 0 && site.symbols.is_non_negative(span)) {
     length = site.symbols.divide(site.symbols.add(span, *step.size() - 1), step);
   }

@@ -41,15 +41,16 @@ Dim Symbols::add_atom(Atom atom) {
 Dim Symbols::for_input(const Dim& declared) {
   if (declared.size()) return *declared.size();
   const std::string& symbol = declared.symbol();
-  if (is_placeholder(symbol)) return add_atom({"?i" + std::to_string(atoms_.size()), true, true});
+  if (is_placeholder(symbol))
+    return add_atom({"?i" + std::to_string(atoms_.size()), true, true, false});
   const auto known = meanings_.find(symbol);
-  return known == meanings_.end() ? add_atom({symbol, true, true}) : dim_of(known->second);
+  return known == meanings_.end() ? add_atom({symbol, true, true, false}) : dim_of(known->second);
 }
 
 Symbols::Polynomial Symbols::polynomial_of(const Dim& dim) {
   if (dim.number()) return dim.number() == 0 ? Polynomial() : Polynomial{{{}, *dim.number()}};
   const std::string& symbol = dim.symbol();
-  if (!meanings_.contains(symbol)) add_atom({symbol, !symbol.starts_with("?n"), false});
+  if (!meanings_.contains(symbol)) add_atom({symbol, !symbol.starts_with("?n"), false, true});
   return meanings_.at(symbol);
 }
 
@@ -173,6 +174,16 @@ Dim Symbols::broadcast(const Dim& a, const Dim& b) {
 }
 
 Dim Symbols::opaque(const std::string& function, const std::vector<Dim>& arguments) {
+  const auto vanishes = [&](const Dim& dim) { return has_vanishing_atom(dim); };
+  return named_result(function, arguments, std::ranges::any_of(arguments, vanishes));
+}
+
+Dim Symbols::opaque_count(const std::string& function, const std::vector<Dim>& arguments) {
+  return named_result(function, arguments, true);
+}
+
+Dim Symbols::named_result(const std::string& function, const std::vector<Dim>& arguments,
+                          bool vanishes) {
   std::string key = function;
   bool from_inputs = true;
   for (const Dim& argument : arguments) {
@@ -182,7 +193,9 @@ Dim Symbols::opaque(const std::string& function, const std::vector<Dim>& argumen
     from_inputs = from_inputs && follows_inputs(argument);
   }
   Dim& dim = opaque_[key];
-  if (dim.is_unknown()) dim = add_atom({"?o" + std::to_string(atoms_.size()), true, from_inputs});
+  if (dim.is_unknown()) {
+    dim = add_atom({"?o" + std::to_string(atoms_.size()), true, from_inputs, vanishes});
+  }
   return dim;
 }
 
@@ -199,6 +212,22 @@ bool Symbols::follows_inputs(const Dim& dim) {
   return std::ranges::all_of(polynomial_of(dim), [&](const auto& term) {
     return std::ranges::all_of(term.first, [&](auto atom) { return atoms_[atom].follows_inputs; });
   });
+}
+
+bool Symbols::has_vanishing_atom(const Dim& dim) {
+  if (dim.symbol().empty()) return dim.is_unknown();
+  return std::ranges::any_of(polynomial_of(dim), [&](const auto& term) {
+    return std::ranges::any_of(term.first, [&](auto atom) { return atoms_[atom].may_vanish; });
+  });
+}
+
+bool Symbols::may_vanish(const Dim& dim) {
+  return dim.number() == 0 || (has_vanishing_atom(dim) && !is_positive(dim));
+}
+
+bool Symbols::vanishes_with(const Dim& a, const Dim& b) {
+  if (a.number() == 0) return true;
+  return !a.is_unknown() && multiply(divide(a, b), b) == a;
 }
 
 }  // namespace onnx_surgeon::detail

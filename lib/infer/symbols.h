@@ -32,22 +32,32 @@ class Symbols {
   Dim broadcast(const Dim& a, const Dim& b);
   /// A size that depends on `arguments` alone, in a way that `function` names.
   Dim opaque(const std::string& function, const std::vector<Dim>& arguments);
+  /// The same for a count that may be 0 whatever the arguments are.
+  Dim opaque_count(const std::string& function, const std::vector<Dim>& arguments);
 
   bool is_non_negative(const Dim& dim);
   bool is_positive(const Dim& dim) { return is_non_negative(subtract(dim, 1)); }
   bool follows_inputs(const Dim& dim);
+  /// Whether a size counts what the data, a Slice or a Range selects, and so may be 0 although no
+  /// input is empty.
+  bool may_vanish(const Dim& dim);
+  /// Whether `a` is 0 wherever `b` is.
+  bool vanishes_with(const Dim& a, const Dim& b);
 
  private:
   struct Atom {
     std::string name;
     bool non_negative;
     bool follows_inputs;
+    bool may_vanish;
   };
   /// The sorted atoms of each term, and its coefficient, which is not zero.
   using Polynomial = std::map<std::vector<std::uint32_t>, std::int64_t>;
 
   Polynomial polynomial_of(const Dim& dim);
   Dim add_atom(Atom atom);
+  Dim named_result(const std::string& function, const std::vector<Dim>& arguments, bool vanishes);
+  bool has_vanishing_atom(const Dim& dim);
   Dim dim_of(const Polynomial& polynomial);
   std::string spell(const Polynomial& polynomial) const;
 

@@ -29,7 +29,7 @@ Value as_float(Sketch& s, Value x) { return s.op("Cast", {x}, {{"to", DataType::
 
 // The sizes in another order, some multiplied together or left for Reshape to work out.
 Value computed_reshape(Sketch& s) {
-  const Value x = s.filled_operand([](const Shape& shape) { return !shape.empty(); });
+  const Value x = s.operand(1);
   Ints order = s.permutation(s.rank(x));
   if (s.percent(60)) std::iota(order.begin(), order.end(), 0);
   std::vector<Value> sizes;

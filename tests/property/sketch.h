@@ -39,8 +39,7 @@ class Sketch : public Random {
   /// matrix with fixed columns.
   Value operand(const Filter& fits);
   Value operand(std::size_t least_rank = 0);
-  /// One that has elements at every size. On empty ones ONNX Runtime crashes in some layers, and a
-  /// computed size of 0 means something else to Reshape.
+  /// One that has elements at every size. On empty ones ONNX Runtime crashes in some layers.
   Value filled_operand(const Filter& fits);
   /// A graph input. Steps such as Floor take these, where a rewrite's rounding cannot tip them.
   Value exact_operand() { return pick(inputs_); }

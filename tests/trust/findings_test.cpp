@@ -6,6 +6,7 @@
 #include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/passes/simplify.h"
+#include "onnx_surgeon/runtime.h"
 #include "scene.h"
 
 namespace onnx_surgeon::test {
@@ -29,6 +30,43 @@ TEST_CASE("simplify enters a loop whose own inputs it has just changed") {
     })");
   simplify(model);
   CHECK(op_counts(model).at("Relu") == 1);
+}
+
+TEST_CASE("one simplify is enough where the first Shape to hold a size is removed") {
+  Model model = parse(R"(
+    g (float[N,3] a, float[N,5] b) => (float[1] y, float[1] z) <int64 first = {0}, int64[1] axes = {0}, int64[1] second = {1}> {
+      early = Shape(a)
+      late = Shape(b)
+      three = Gather(early, second)
+      y = Cast<to = 1>(three)
+      n = Gather(late, first)
+      list = Unsqueeze(n, axes)
+      z = Cast<to = 1>(list)
+    })");
+  simplify(model);
+  CHECK(op_counts(model).contains("Slice"));
+  CHECK(simplify(model).changes == 0);
+}
+
+TEST_CASE("a count that comes out as 0 still copies a size in Reshape") {
+  const Model original = parse(R"(
+    g (float[4] x) => (int64[3] y) <float zero = {0}, int64[1] two = {2}, int64[1] rest = {-1}, int64[1] axes = {0}> {
+      mask = Greater(x, zero)
+      kept = Compress<axis = 0>(x, mask)
+      row = Unsqueeze(kept, axes)
+      count = Shape(kept)
+      target = Concat<axis = 0>(count, rest, two)
+      pairs = Concat<axis = 0>(row, row)
+      turned = Reshape(pairs, target)
+      y = Shape(turned)
+    })");
+  Model model = original.clone();
+  simplify(model);
+  const auto shape_for = [&](const std::vector<float>& x) {
+    return run(model, {{"x", Tensor::of(x)}}).at(0).second.to_ints();
+  };
+  CHECK(shape_for({1, -1, 1, 1}) == Ints{3, 1, 2});
+  CHECK(shape_for({-1, -1, -1, -1}) == Ints{2, 0, 2});
 }
 
 TEST_CASE("an axis beyond 32 bits does not reach ONNX's inference") {
