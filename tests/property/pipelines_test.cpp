@@ -28,10 +28,13 @@ struct Verdict {
   /// Whether the model as generated is valid, and runs at one size at least.
   bool counts = false;
   std::string fault;
+  /// The passes that ran, as flags.
+  std::string command;
 };
 
 Step random_step(Random& random) {
   if (random.percent(45)) return {"simplify"};
+  if (random.percent(15)) return {"set-shapes"};
   return random.pick<Step>({{"simplify", {{"max-growth", "0"}}},
                             {"simplify", {{"freeze-initializers", "true"}}},
                             {"simplify", {{"skip", "remove-identity"}}},
@@ -52,7 +55,25 @@ Case random_case(std::uint64_t seed) {
     made.steps.push_back(random_step(random));
   }
   made.steps.push_back(random.percent(60) ? Step{"simplify"} : random_step(random));
+  if (random.percent(10)) made.steps.push_back({"fp16", {{"keep-io", "true"}}});
   return made;
+}
+
+/// Fixes some of the model's dynamic dimensions, each to one size on every input that has it.
+Step fixing_step(const Model& model, Random random) {
+  std::map<std::string, Dim> sizes;
+  Step step{"set-shapes"};
+  for (const Value& input : model.graph().required_inputs()) {
+    std::vector<std::string> words;
+    for (const Dim& dim : *input.shape()) {
+      const Dim size = random.percent(70) ? random.between(1, 6) : dim;
+      words.push_back(
+          to_string(dim.size() ? dim : sizes.emplace(dim.symbol(), size).first->second));
+    }
+    if (words.empty()) continue;
+    step.settings.emplace_back("shape", fmt::format("{}={}", input.name(), fmt::join(words, ",")));
+  }
+  return step;
 }
 
 // Defaults are overridden too, wherever the result still lets a caller do so.
@@ -95,8 +116,11 @@ void apply(const Step& step, Model& model) {
   try {
     Pipeline({step}).run(model);
   } catch (const Error& error) {
-    // An older opset cannot say everything.
-    if (step.pass != "set-opset" || error.code() != ErrorCode::unsupported) throw;
+    // An older opset cannot say everything, and not every size suits a model.
+    const bool may_refuse =
+        (step.pass == "set-opset" && error.code() == ErrorCode::unsupported) ||
+        (step.pass == "set-shapes" && error.code() == ErrorCode::shape_mismatch);
+    if (!may_refuse) throw;
     insist(to_bytes(model) == before, "a pass that failed changed the model");
   }
   check(model);
@@ -117,13 +141,21 @@ auto unless_refused(const Action& action) -> std::optional<decltype(action())> {
   }
 }
 
-void compare(const NamedTensors& want, const NamedTensors& got) {
+// Half precision moves a random model's numbers by any amount, so there only the types must agree.
+void compare(const NamedTensors& want, const NamedTensors& got, bool is_half) {
   insist(got.size() == want.size(), "the number of outputs changed");
   for (std::size_t i = 0; i < want.size(); ++i) {
     insist(got[i].first == want[i].first, "output " + want[i].first + " was renamed");
-    const std::string fault = difference(want[i].second, got[i].second);
+    insist(got[i].second.dtype() == want[i].second.dtype(), "an output's type changed");
+    const std::string fault = is_half ? "" : difference(want[i].second, got[i].second);
     insist(fault.empty(), fmt::format("output {} is {}", want[i].first, fault));
   }
+}
+
+std::string command_of(const Step& step) {
+  std::string command = " --pass " + step.pass;
+  for (const auto& [name, value] : step.settings) command += fmt::format(" --{}={}", name, value);
+  return command;
 }
 
 Verdict judge(const Case& trial) {
@@ -136,15 +168,21 @@ Verdict judge(const Case& trial) {
   if (!original) return verdict;
   NamedTensors inputs;
   try {
-    for (const Step& step : trial.steps) apply(step, model);
-    std::optional<Oracle> result;
     Random random(trial.seed);
+    bool is_half = false;
+    for (const Step& step : trial.steps) {
+      const Step filled = step.pass == "set-shapes" ? fixing_step(model, random) : step;
+      verdict.command += command_of(filled);
+      apply(filled, model);
+      is_half = step.pass == "fp16";
+    }
+    std::optional<Oracle> result;
     for (int size = 0; size < 2; ++size) {
       inputs = random_inputs(model, random);
       const auto want = unless_refused([&] { return original->run(inputs); });
       if (!want) continue;
       if (!result) result.emplace(model);
-      compare(*want, result->run(inputs));
+      compare(*want, result->run(inputs), is_half);
       verdict.counts = true;
     }
   } catch (const std::exception& error) {
@@ -168,13 +206,9 @@ void drop_while_it_fails(Case& trial, std::vector<Item> Case::* list) {
 std::string shrunk_account(Case trial) {
   drop_while_it_fails(trial, &Case::motifs);
   drop_while_it_fails(trial, &Case::steps);
-  std::string command;
-  for (const Step& step : trial.steps) {
-    command += " --pass " + step.pass;
-    for (const auto& [name, value] : step.settings) command += fmt::format(" --{}={}", name, value);
-  }
-  return fmt::format("{}\non\n{}\n{}", command, to_text(random_model(trial.seed, trial.motifs)),
-                     judge(trial).fault);
+  const Verdict verdict = judge(trial);
+  return fmt::format("{}\non\n{}\n{}", verdict.command,
+                     to_text(random_model(trial.seed, trial.motifs)), verdict.fault);
 }
 
 }  // namespace
