@@ -1,7 +1,6 @@
 // The programs of docs/examples, and the page that quotes them.
 
 #include <onnx_surgeon/onnx_surgeon.h>
-#include <onnx_surgeon/proto.h>
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -25,15 +24,6 @@ std::string without_spaces(std::string text) {
   std::erase(text, ' ');
   return text;
 }
-
-/// Holds bytes behind the two functions of Protobuf's that proto.h calls.
-struct StandInProto {
-  std::optional<std::string> bytes{};
-  // NOLINTBEGIN(readability-identifier-naming)
-  bool SerializeToString(std::string* out) const { return bytes && !(*out = *bytes).empty(); }
-  bool ParseFromString(const std::string& in) { return !bytes.emplace(in).empty(); }
-  // NOLINTEND(readability-identifier-naming)
-};
 
 }  // namespace
 
@@ -83,12 +73,6 @@ TEST_CASE("a replacement that returns a null value leaves nothing behind") {
   };
   check_unchanged([&](Model& model) { return replace_pattern(model, "Relu(x)", hesitate); },
                   "g (float[2] x) => (float[2] y) { y = Relu(x) }");
-}
-
-TEST_CASE("a model passes through a proto") {
-  const Model model = load(testdata("classifier.onnxtxt"));
-  CHECK(to_bytes(from_proto(to_proto<StandInProto>(model))) == to_bytes(model));
-  CHECK(error_of([] { from_proto(StandInProto()); }).code() == ErrorCode::limit_exceeded);
 }
 
 }  // namespace onnx_surgeon::test

@@ -30,8 +30,10 @@ std::string script_of(const std::filesystem::path& page) {
 
 TEST_CASE("the manual's examples run") {
   int pages = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(manual)) {
-    const std::string script = entry.path().extension() == ".md" ? script_of(entry.path()) : "";
+  std::vector<std::filesystem::path> files{SOURCE_DIR "/README.md"};
+  files.insert(files.end(), std::filesystem::recursive_directory_iterator(manual), {});
+  for (const auto& file : files) {
+    const std::string script = file.extension() == ".md" ? script_of(file) : "";
     if (script.empty()) continue;
     ++pages;
     const TempDir dir;
@@ -39,7 +41,7 @@ TEST_CASE("the manual's examples run") {
     const ProgramResult result =
         run_command({"bash", "-ec", "cd \"$0\"; PATH=$1:$PATH; set -x\n" + script, dir.path(),
                      program().parent_path()});
-    INFO(entry.path() << "\n" << result.err);
+    INFO(file << "\n" << result.err);
     CHECK(result.status == 0);
   }
   CHECK(pages > 0);
