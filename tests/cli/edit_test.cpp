@@ -105,6 +105,19 @@ TEST_CASE("reports can be timed, silenced and coloured") {
   CHECK(shell.expect(1, "onnx-surgeon absent.onnx out.onnx").err.starts_with("error:"));
 }
 
+TEST_CASE("a terminal gets colour unless NO_COLOR is set") {
+  if (run_command({"bash", "-c", "command -v script"}).status != 0) SKIP("it needs script(1)");
+  const Shell shell;
+  const auto on_terminal = [&](const std::string& setting) {
+    return shell
+        .expect(1, "TERM=xterm " + setting +
+                       " script -qec 'onnx-surgeon absent.onnx out.onnx' /dev/null </dev/null")
+        .out;
+  };
+  CHECK(on_terminal("NO_COLOR=").find("\x1b[31merror:") != std::string::npos);
+  CHECK(on_terminal("NO_COLOR=1").find('\x1b') == std::string::npos);
+}
+
 TEST_CASE("help and completion come from the declarations") {
   const Shell shell;
   shell.expect(0, "onnx-surgeon --version", {version()});

@@ -111,6 +111,7 @@ constexpr std::string_view fish_start = R"fish(function __onnx_surgeon_in
 end
 complete -c onnx-surgeon -n 'test (count (commandline -opc)) = 1' -a '{subcommands}'
 complete -c onnx-surgeon -l pass -x -a '{passes}'
+complete -c onnx-surgeon -l pass -r -F -n 'string match -q -- "*=*" (commandline -ct)'
 complete -c onnx-surgeon -l color -x -a 'auto always never'
 complete -c onnx-surgeon -n '__onnx_surgeon_in passes' -f -a '{passes}'
 complete -c onnx-surgeon -n '__onnx_surgeon_in completion' -f -a 'bash zsh fish'
