@@ -52,7 +52,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"{', '.join(SEEDS)} (default: all)")
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
-    parser.add_argument("--build", type=Path, default=ROOT / "build-sanitize")
+    parser.add_argument("--build", type=Path, default=ROOT / "build-fuzz")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(SEEDS):
         parser.error(f"no such target: {', '.join(sorted(unknown))}")
