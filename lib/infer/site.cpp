@@ -6,7 +6,6 @@
 #include "ir/moved_lists.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/version.h"
-#include "schema/axis_guard.h"
 #include "schema/libonnx.h"
 
 namespace onnx_surgeon {
@@ -116,7 +115,6 @@ Transfer find_transfer(std::string_view op_type) {
 void infer_from_schema(Site& site) {
   const Node& node = site.node;
   if (!node.subgraphs().empty()) return;
-  require_plausible_axis(node);
   std::vector<Type> types;
   std::vector<std::optional<Tensor>> data;
   for (std::size_t i = 0; i < node.input_count(); ++i) {

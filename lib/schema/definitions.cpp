@@ -9,6 +9,7 @@
 #include "io/decode.h"
 #include "io/encode.h"
 #include "onnx_surgeon/operators.h"
+#include "schema/guard.h"
 #include "schema/libonnx.h"
 
 namespace onnx_surgeon {
@@ -95,7 +96,7 @@ std::vector<Type> detail::infer_with_schema(const Node& node, const std::vector<
                                                       onnx::ShapeInferenceOptions(true, 1));
   try {
     schema->CheckInputOutputType(context);
-    schema->GetTypeAndShapeInferenceFunction()(context);
+    infer_guarded(*schema, context);
   } catch (const std::exception& error) {
     throw Error(ErrorCode::shape_mismatch, printable(error.what()));
   }

@@ -3,10 +3,12 @@
 #include <onnx/checker.h>
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
+#include <onnx/shape_inference/implementation.h>
 
 #include <sstream>
 
 #include "ir/limits.h"
+#include "schema/guard.h"
 #include "schema/libonnx.h"
 
 namespace onnx_surgeon::detail {
@@ -87,9 +89,13 @@ std::string print_text(const std::string& model) {
 }
 
 std::optional<std::string> checker_complaint(const std::string& model) {
-  const onnx::ModelProto proto = model_proto(model);
+  onnx::ModelProto proto = model_proto(model);
   try {
-    onnx::checker::check_model(proto, /*full_check=*/true);
+    // These two steps are the full check.
+    onnx::checker::check_model(proto);
+    const GuardedSchemas schemas;
+    const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
+    onnx::shape_inference::InferShapes(proto, &schemas, strict);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {

@@ -5,7 +5,6 @@
 #include "io/encode.h"
 #include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
-#include "schema/axis_guard.h"
 #include "schema/libonnx.h"
 #include "store/output_types.h"
 
@@ -39,9 +38,6 @@ std::string remedy_for(const Model& model, std::string_view complaint) {
 
 void check(const Model& model) {
   detail::require_bounded_expansion(model);
-  for (const Graph* graph : model.graphs()) {
-    for (const Node& node : graph->nodes()) detail::require_plausible_axis(node);
-  }
   const auto complaint =
       detail::checker_complaint(detail::encode_skeleton(model, detail::output_types_of(model)));
   if (complaint)

@@ -1,5 +1,7 @@
 // What the fuzzers and the property tests have found.
 
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
 
 #include "onnx_surgeon/check.h"
@@ -69,13 +71,39 @@ TEST_CASE("a count that comes out as 0 still copies a size in Reshape") {
   CHECK(shape_for({-1, -1, -1, -1}) == Ints{2, 0, 2});
 }
 
-TEST_CASE("an axis beyond 32 bits does not reach ONNX's inference") {
-  Model model = parse(R"(
-    g (float[2,3] x, float[3] w) => (float[2,3] y, float[2,1] mean) {
-      y, mean = LayerNormalization<axis = 2147483648>(x, w)
-    })");
-  simplify(model);
-  CHECK(error_of([&] { check(model); }).message().find("axis 2147483648") != std::string::npos);
+TEST_CASE("what would crash ONNX's inference does not reach it") {
+  const std::map<std::string, std::string> complaints{
+      {"y, mean = LayerNormalization<axis = 2147483648>(x, x)", "axis 2147483648"},
+      {"y = Attention<q_num_heads = 1, kv_num_heads = 0>(x, x, x)", "kv_num_heads 0"},
+      {"y = DepthToSpace<blocksize = 4611686018427387904>(image)", "blocksize"},
+      {"y = GatherND<batch_dims = -2>(x, index)", "batch_dims -2"},
+      {"y = OneHot(index, none, pair)", "depth is empty"},
+      {"y = Split<num_outputs = 2147483648>(x)", "num_outputs"},
+      {"parts = SplitToSequence(x, zero)  y = SequenceAt(parts, zero)", "parts of size 0"},
+      {"y = AffineGrid(x, endless)", "too many elements"},
+      {"y = ConstantOfShape(endless)", "too many elements"},
+      {"y = Expand(x, endless)", "too many elements"},
+      {"y = Reshape(x, endless)", "too many elements"},
+      {"y = Resize(x, , , endless)", "too many elements"}};
+  const std::string header = R"(
+    g (float[2,2,3] x, float[1,4,1,1] image, int64[2,1] index, int64[1099511627776] endless)
+    => (float[?,?,?] y) <int64 zero = {0}, int64[0] none = {}, float[2] pair = {0, 1}>)";
+  for (const auto& [nodes, complaint] : complaints) {
+    INFO(nodes);
+    Model model = parse(fmt::format("{} {{ {} }}", header, nodes), 23);
+    CHECK(error_of([&] { check(model); }).message().find(complaint) != std::string::npos);
+    CHECK_NOTHROW(simplify(model));
+  }
+}
+
+TEST_CASE("check accepts a custom operator before one that reads its input's type") {
+  for (const char* node : {"EyeLike", "RegexFullMatch", "ai.onnx.ml.LabelEncoder"}) {
+    INFO(node);
+    CHECK_NOTHROW(check(from_text(fmt::format(
+        R"(<ir_version: 10, opset_import: ["": 21, "ai.onnx.ml": 4, "vendor": 1]>
+           g (float[2,2] x) => (float[2,2] y) {{ a = vendor.Op(x)  y = {}(a) }})",
+        node))));
+  }
 }
 
 TEST_CASE("Squeeze gets its axes in order below opset 11") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz.h"
+#include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/passes/simplify.h"
 
@@ -75,6 +76,8 @@ void fuzz_external_data(std::string_view input) {
 void fuzz_folding(std::string_view input) {
   Model model = from_bytes(std::string(input));
   const std::string before = to_bytes(model);
+  accepts([&] { check(model); });
+  accepts([&] { to_text(model); });
   if (accepts([&] { simplify(model, {.freeze_initializers = true}); })) {
     require_round_trip(model);
   } else {
