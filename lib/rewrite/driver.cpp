@@ -46,7 +46,11 @@ class Driver {
     std::vector<NodeData*> nodes;
     // Rules rely on `precedes`, and their own edits keep the order.
     sort_nodes(graph, nodes);
-    for (NodeData* node : nodes) {
+    const std::size_t of_outer_graphs = agenda_.size();
+    agenda_.insert(agenda_.end(), nodes.rbegin(), nodes.rend());
+    while (agenda_.size() > of_outer_graphs) {
+      NodeData* node = agenda_.back();
+      agenda_.pop_back();
       if (node->erased || mark(*node).visited) continue;
       visit(*node);
       // A subgraph's changes may erase the nodes around it, which must wait until it is done.
@@ -166,9 +170,11 @@ class Driver {
       const Outcome outcome = apply(rules_[index], node, patch);
       if (outcome.applied) {
         count(index);
+        const bool inlines = !data.erased && (!node.is_standard() || !node.subgraphs().empty());
         commit(patch, before, model_, sweeper_);
         keeper_.tidy(model_, before);
-        follow_changes(before);
+        if (inlines) put_on_agenda(before, *data.graph);
+        follow_changes(before, !inlines);
         if (!data.erased) touch(data);
         return true;
       }
@@ -223,11 +229,23 @@ class Driver {
     }
   }
 
-  void follow_changes(const Checkpoint& before) {
+  /// An inlined body is visited as if it had stood there from the start: each node is finished
+  /// before the next, which rules that remember earlier nodes rely on.
+  void put_on_agenda(const Checkpoint& before, const GraphData& graph) {
+    for (std::size_t at = model_.journal.size(); at-- > before.journal;) {
+      const Change& change = model_.journal[at];
+      if (change.kind == Change::Kind::node_added && change.node->graph == &graph) {
+        agenda_.push_back(change.node);
+      }
+    }
+  }
+
+  void follow_changes(const Checkpoint& before, bool queues_new_nodes) {
     constexpr int deepest_pattern = 8;
     for (std::size_t at = before.journal; at < model_.journal.size(); ++at) {
       const Change& change = model_.journal[at];
-      if (change.kind == Change::Kind::node_added && !change.node->erased) enqueue(*change.node);
+      const bool is_new = change.kind == Change::Kind::node_added && !change.node->erased;
+      if (is_new && queues_new_nodes) enqueue(*change.node);
       if (change.kind != Change::Kind::input) continue;
       touch(*change.node);
       if (!change.node->erased && !change.node->outputs.empty() && change.node->outputs.front()) {
@@ -266,6 +284,8 @@ class Driver {
   WeightKeeper keeper_;
   std::vector<std::optional<std::vector<std::size_t>>> rules_by_operator_;
   std::vector<Mark> marks_;
+  /// The nodes that await their first visit, the next one last.
+  std::vector<NodeData*> agenda_;
   std::deque<NodeData*> queue_;
   /// Queued nodes outside the subgraph that is being worked on.
   std::vector<NodeData*> waiting_;

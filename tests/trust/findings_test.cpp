@@ -50,6 +50,27 @@ TEST_CASE("one simplify is enough where the first Shape to hold a size is remove
   CHECK(simplify(model).changes == 0);
 }
 
+TEST_CASE("one simplify is enough for the sizes in an inlined branch") {
+  Model model = parse(R"(
+    g (float[H,W] x) => (float[2] y) <bool always = {1}, int64 first = {0}, int64 second = {1}, int64[1] axes = {0}> {
+      y = If(always) <
+        then_branch = t () => (float[2] sizes) {
+          shape = Shape(x)
+          w = Gather(shape, second)
+          ws = Unsqueeze(w, axes)
+          twin = Shape(x)
+          h = Gather(twin, first)
+          hs = Unsqueeze(h, axes)
+          both = Concat<axis = 0>(ws, hs)
+          sizes = Cast<to = 1>(both)
+        },
+        else_branch = e () => (float[2] zeros) { zeros = Constant<value = float[2] {0, 0}>() }>
+    })");
+  simplify(model);
+  CHECK_FALSE(op_counts(model).contains("Unsqueeze"));
+  CHECK(simplify(model).changes == 0);
+}
+
 TEST_CASE("a count that comes out as 0 still copies a size in Reshape") {
   const Model original = parse(R"(
     g (float[4] x) => (int64[3] y) <float zero = {0}, int64[1] two = {2}, int64[1] rest = {-1}, int64[1] axes = {0}> {
