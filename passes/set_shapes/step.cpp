@@ -144,7 +144,8 @@ Ints Step::growth(std::size_t input, std::size_t count) const {
   if (layout(input)) require_fixed(input);
   const Ints* known = proof.growth(node.input(input));
   if (!known) return Ints(count, fixed);
-  if (known->size() != count || std::ranges::max(*known) > proportional) {
+  const auto outgrows = [](std::int64_t growth) { return growth > proportional; };
+  if (known->size() != count || std::ranges::any_of(*known, outgrows)) {
     gives_up(quote(node.input(input).name()) + " is not simply proportional to the batch size");
   }
   return *known;

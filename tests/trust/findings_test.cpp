@@ -7,6 +7,7 @@
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/passes/set_opset.h"
+#include "onnx_surgeon/passes/set_shapes.h"
 #include "onnx_surgeon/passes/simplify.h"
 #include "onnx_surgeon/runtime.h"
 #include "scene.h"
@@ -115,6 +116,15 @@ TEST_CASE("what would crash ONNX's inference does not reach it") {
     CHECK(error_of([&] { check(model); }).message().find(complaint) != std::string::npos);
     CHECK_NOTHROW(simplify(model));
   }
+}
+
+TEST_CASE("a new batch size is refused where a Resize has endless sizes") {
+  Model model = parse(R"(
+    g (float[1,1,2,2] x) => (float[?,?,?,?] y) <int64[1] length = {1099511627776}> {
+      sizes = ConstantOfShape<value = int64[1] {1}>(length)
+      y = Resize(x, , , sizes)
+    })");
+  CHECK(error_of([&] { set_shapes(model, {.batch = "3"}); }).code() == ErrorCode::unsupported);
 }
 
 TEST_CASE("check accepts a custom operator before one that reads its input's type") {
