@@ -13,6 +13,7 @@ namespace onnx_surgeon::fuzz {
 void fuzz_model(std::string_view input);
 void fuzz_external_data(std::string_view input);
 void fuzz_folding(std::string_view input);
+void fuzz_passes(std::string_view input);
 void fuzz_arrays(std::string_view input);
 void fuzz_yaml(std::string_view input);
 void fuzz_shapes(std::string_view input);

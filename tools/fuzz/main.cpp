@@ -24,6 +24,7 @@ constexpr std::array targets{
     Target{"--target=model", fuzz_model},   Target{"--target=external", fuzz_external_data},
     Target{"--target=arrays", fuzz_arrays}, Target{"--target=yaml", fuzz_yaml},
     Target{"--target=shapes", fuzz_shapes}, Target{"--target=folding", fuzz_folding},
+    Target{"--target=passes", fuzz_passes},
 };
 const Target* chosen = nullptr;
 
@@ -82,10 +83,10 @@ ONNX_SURGEON_API int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_
   return 0;
 }
 
-// Few changes to a model's bytes still load, so folding mostly gets changes to its graph.
+// Few changes to a model's bytes still load, so passes mostly get changes to its graph.
 ONNX_SURGEON_API std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                      std::size_t capacity, unsigned seed) {
-  if (chosen->run == fuzz_folding && seed % 4 != 0) {
+  if ((chosen->run == fuzz_folding || chosen->run == fuzz_passes) && seed % 4 != 0) {
     const auto changed = mutate_graph(as_text(data, size), seed);
     if (changed && changed->size() <= capacity) {
       std::ranges::copy(*changed, data);

@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
-#include "onnx_surgeon/passes/simplify.h"
+#include "onnx_surgeon/pipeline.h"
 
 namespace onnx_surgeon::fuzz {
 namespace {
@@ -15,6 +15,15 @@ void require_round_trip(const Model& model) {
   std::string again;
   require(accepts([&] { again = to_bytes(from_bytes(saved)); }), "what is saved loads");
   require(again == saved, "a second save gives the same bytes");
+}
+
+void require_clean_pass(const Step& step, Model& model) {
+  const std::string before = to_bytes(model);
+  if (accepts([&] { Pipeline({step}).run(model); })) {
+    require_round_trip(model);
+  } else {
+    require(to_bytes(model) == before, "a pass that fails changes nothing");
+  }
 }
 
 std::string varint(std::uint64_t number) {
@@ -75,14 +84,28 @@ void fuzz_external_data(std::string_view input) {
 
 void fuzz_folding(std::string_view input) {
   Model model = from_bytes(std::string(input));
-  const std::string before = to_bytes(model);
   accepts([&] { check(model); });
   accepts([&] { to_text(model); });
-  if (accepts([&] { simplify(model, {.freeze_initializers = true}); })) {
-    require_round_trip(model);
-  } else {
-    require(to_bytes(model) == before, "a pass that fails changes nothing");
-  }
+  require_clean_pass({"simplify", {{"freeze-initializers", "true"}}}, model);
+}
+
+// The input's hash picks the pass, so that a seed is just a model and its mutants meet them all.
+void fuzz_passes(std::string_view input) {
+  static const std::vector<Step> steps{{"add-nms"},
+                                       {"cleanup", {{"drop-unused-inputs", "true"}}},
+                                       {"extract", {{"add-output", "*"}}},
+                                       {"fp16"},
+                                       {"infer-shapes"},
+                                       {"inline"},
+                                       {"lower"},
+                                       {"partition", {{"target", "bnns"}}},
+                                       {"set-opset", {{"version", "9"}}},
+                                       {"set-opset", {{"version", "12"}}},
+                                       {"set-opset", {{"version", "23"}}},
+                                       {"set-shapes", {{"batch", "3"}}},
+                                       {"set-shapes", {{"batch", "batch"}}}};
+  Model model = from_bytes(std::string(input));
+  require_clean_pass(steps[std::hash<std::string_view>()(input) % steps.size()], model);
 }
 
 }  // namespace onnx_surgeon::fuzz

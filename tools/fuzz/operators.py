@@ -1,6 +1,6 @@
 """Gives every operator, in every opset, hostile attributes, constants and shapes, one at a time.
 
-Each model goes through check, infer-shapes and simplify, none of which may crash or hang. This
+Each model goes through the checker and the passes, none of which may crash or hang. This
 reaches libonnx's inference, which gives libFuzzer no coverage to steer by.
 
     PYTHONPATH=build/python python tools/fuzz/operators.py [OPERATOR...]
@@ -20,6 +20,11 @@ ACTIONS: dict[str, Callable[[surgeon.Model], object]] = {
     "check": surgeon.check,
     "infer-shapes": surgeon.passes.infer_shapes,
     "simplify": surgeon.passes.simplify,
+    "fp16": surgeon.passes.fp16,
+    "partition": lambda model: surgeon.passes.partition(model, "bnns"),
+    "set-opset=9": lambda model: surgeon.passes.set_opset(model, 9),
+    "set-opset=23": lambda model: surgeon.passes.set_opset(model, 23),
+    "set-shapes": lambda model: surgeon.passes.set_shapes(model, batch="3"),
 }
 SECONDS = 5
 MEMORY = 3 << 30

@@ -33,7 +33,7 @@ def snippets() -> Iterator[str]:
         yield from re.findall(r"```yaml\n(.*?)```", path.read_text(), re.DOTALL)
 
 
-def models() -> Iterator[bytes]:
+def models(constant_inputs: bool = True) -> Iterator[bytes]:
     for text in snippets():
         header = "" if "ir_version" in text else '<ir_version: 8, opset_import: ["": 17]>'
         try:
@@ -46,7 +46,7 @@ def models() -> Iterator[bytes]:
             continue
         model = onnx.load(folder / "model.onnx")
         for index, value in enumerate(model.graph.input):
-            if value.type.HasField("tensor_type"):
+            if constant_inputs and value.type.HasField("tensor_type"):
                 tensor = onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
                 tensor.name = value.name
                 model.graph.initializer.append(tensor)
@@ -90,6 +90,7 @@ def shapes() -> Iterator[bytes]:
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "model": models,
     "folding": models,
+    "passes": lambda: models(constant_inputs=False),
     "arrays": arrays,
     "yaml": yaml,
     "external": external,
