@@ -139,15 +139,18 @@ void require_same_windows(Conversion& c) {
   const Ints kernel = *c.node.ints_attribute("kernel_shape");
   const auto element = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
     const Ints list = c.attribute(name) ? *c.node.ints_attribute(name) : Ints{};
-    return index < list.size() ? list[index] : fallback;
+    const std::int64_t number = index < list.size() ? list[index] : fallback;
+    if (number < 0 || number >= 1 << 30) c.refuse(quote(name) + " is out of range");
+    return number;
   };
   for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
     const auto size = c.size(static_cast<std::int64_t>(axis) + 2);
     const std::int64_t stride = element("strides", axis, 1);
-    if (!size || stride < 1) continue;
+    if (!size || *size > std::int64_t{1} << 60 || stride < 1) continue;
     const std::int64_t end = *size + element("pads", axis, 0);
-    const std::int64_t room = end + element("pads", axis + kernel.size(), 0) -
-                              ((kernel[axis] - 1) * element("dilations", axis, 1)) - 1;
+    const std::int64_t room =
+        end + element("pads", axis + kernel.size(), 0) -
+        ((element("kernel_shape", axis, 1) - 1) * element("dilations", axis, 1)) - 1;
     if ((room + stride - 1) / stride * stride >= end) {
       c.refuse("its last window starts in the padding, and counts only before opset 22");
     }

@@ -118,10 +118,23 @@ std::vector<Pending> nodes_to_convert(const std::vector<Graph*>& scopes, const I
   return pending;
 }
 
+/// ONNX's inference of Slice in opset 10 takes a dynamic size to stay as it is. ONNX Runtime then
+/// shares a buffer between tensors that turn out to differ, and stops.
+void warn_of_dynamic_slice(const Conversion& c) {
+  if (c.target() != 10 || !c.node.is("Slice")) return;
+  const Shape whole = c.facts().shape(c.node.input(0)).value_or(Shape());
+  const Shape part = c.facts().shape(c.node.output()).value_or(Shape());
+  for (std::size_t axis = 0; axis < std::min(whole.size(), part.size()); ++axis) {
+    if (whole[axis].number() || whole[axis] == part[axis]) continue;
+    return c.warn("in opset 10 ONNX Runtime may fail on a Slice of a dynamic axis; prefer 9 or 11");
+  }
+}
+
 /// Returns whether the node changed.
 bool convert(Conversion conversion, const std::string& origin) {
   const std::string op_type = conversion.node.op_type();
   try {
+    warn_of_dynamic_slice(conversion);
     adapt(conversion);
     if (!conversion.node.is_erased()) conform(conversion, op_type);
   } catch (Error& error) {

@@ -11,6 +11,7 @@
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/pipeline.h"
+#include "onnx_surgeon/registry.h"
 #include "oracle.h"
 #include "sketch.h"
 #include "support/support.h"
@@ -111,10 +112,11 @@ void insist(bool holds, const std::string& fault) {
   if (!holds) throw std::runtime_error(fault);
 }
 
-void apply(const Step& step, Model& model) {
+Report apply(const Step& step, Model& model) {
   const std::string before = to_bytes(model);
+  Report report;
   try {
-    Pipeline({step}).run(model);
+    report = registry().configure(step.pass, step.settings)(model);
   } catch (const Error& error) {
     // An older opset cannot say everything, and not every size suits a model.
     const bool may_refuse =
@@ -124,11 +126,19 @@ void apply(const Step& step, Model& model) {
     insist(to_bytes(model) == before, "a pass that failed changed the model");
   }
   check(model);
-  if (step != Step{"simplify"}) return;
+  if (step != Step{"simplify"}) return report;
   Model again = from_bytes(to_bytes(model));
   Pipeline({step}).run(again);
-  if (to_bytes(again) == to_bytes(model) || structure_of(again) == structure_of(model)) return;
-  insist(false, "a second simplify changes\n" + to_text(model) + "\ninto\n" + to_text(again));
+  if (to_bytes(again) == to_bytes(model) || structure_of(again) == structure_of(model))
+    return report;
+  throw std::runtime_error("a second simplify changes\n" + to_text(model) + "\ninto\n" +
+                           to_text(again));
+}
+
+bool warns_of_slice(const Report& report) {
+  return std::ranges::any_of(report.warnings, [](const std::string& warning) {
+    return warning.find("Slice of a dynamic axis") != std::string::npos;
+  });
 }
 
 /// The result of `action`, unless the library or ONNX Runtime refuses.
@@ -167,13 +177,14 @@ Verdict judge(const Case& trial) {
   Verdict verdict;
   if (!original) return verdict;
   NamedTensors inputs;
+  bool is_warned = false;
   try {
     Random random(trial.seed);
     bool is_half = false;
     for (const Step& step : trial.steps) {
       const Step filled = step.pass == "set-shapes" ? fixing_step(model, random) : step;
       verdict.command += command_of(filled);
-      apply(filled, model);
+      is_warned |= warns_of_slice(apply(filled, model));
       is_half = step.pass == "fp16";
     }
     std::optional<Oracle> result;
@@ -187,6 +198,8 @@ Verdict judge(const Case& trial) {
     }
   } catch (const std::exception& error) {
     verdict.fault = error.what();
+    // The runtime's own fault in opset 10, which set-opset must have foretold.
+    if (is_warned && verdict.fault.find("re-use buffer") != std::string::npos) return {};
     for (const auto& [name, tensor] : inputs)
       verdict.fault += "; " + name + to_string(tensor.dims());
     if (!inputs.empty()) verdict.fault += "\nthe result is\n" + to_text(model);

@@ -137,6 +137,28 @@ TEST_CASE("check accepts a custom operator before one that reads its input's typ
   }
 }
 
+TEST_CASE("set-opset warns of a Slice that opset 10 misjudges") {
+  const auto warnings = [](const char* axis, int version) {
+    Model model = parse(fmt::format(R"(
+      g (float[N,4] x) => (float[?,?] y) <int64[1] from = {{1}}, int64[1] to = {{3}}, int64[1] axes = {{{}}}> {{
+        y = Slice(x, from, to, axes)
+      }})",
+                                    axis));
+    return set_opset(model, {.version = version}).warnings.size();
+  };
+  CHECK(warnings("0", 10) == 1);
+  CHECK(warnings("1", 10) == 0);
+  CHECK(warnings("0", 11) == 0);
+}
+
+TEST_CASE("set-opset refuses a stride that would overflow") {
+  Model model = parse(R"(
+    g (float[1,1,4] x) => (float[1,1,1] y) {
+      y = AveragePool<ceil_mode = 1, kernel_shape = [2], strides = [9223372036854775807]>(x)
+    })");
+  CHECK(error_of([&] { set_opset(model, {.version = 22}); }).code() == ErrorCode::unsupported);
+}
+
 TEST_CASE("Squeeze gets its axes in order below opset 11") {
   const Model original =
       parse("g (float[1,3,1,W] x) => (float[3,W] y) { y = Squeeze<axes = [-2, 0]>(x) }", 12);
