@@ -4,7 +4,7 @@ project(stranger CXX)
 
 if(GIT_URL)
   include(FetchContent)
-  FetchContent_Declare(onnx_surgeon GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG} ${FETCH_OPTIONS})
+  FetchContent_Declare(onnx_surgeon GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
   FetchContent_MakeAvailable(onnx_surgeon)
 else()
   find_package(onnx_surgeon 1.0 CONFIG REQUIRED)
