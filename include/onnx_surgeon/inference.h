@@ -36,8 +36,8 @@ class ONNX_SURGEON_API Inference {
   std::optional<std::vector<Dim>> elements(Value value) const;
   /// Whether a symbol or number is certain not to be negative.
   bool is_non_negative(const Dim& dim) const;
-  /// Whether a size follows from the sizes of the model's inputs alone, and not from any data.
-  bool follows_inputs(const Dim& dim) const;
+  /// Whether a size may be 0 though no input is empty: it counts what data, Slice or Range selects.
+  bool may_vanish(const Dim& dim) const;
   /// The product of dimensions, as a number or symbol that can be compared with others.
   Dim product(const std::vector<Dim>& dims) const;
 

@@ -67,9 +67,7 @@ std::optional<std::vector<Dim>> Inference::elements(Value value) const {
 bool Inference::is_non_negative(const Dim& dim) const {
   return engine_->symbols().is_non_negative(dim);
 }
-bool Inference::follows_inputs(const Dim& dim) const {
-  return engine_->symbols().follows_inputs(dim);
-}
+bool Inference::may_vanish(const Dim& dim) const { return engine_->symbols().may_vanish(dim); }
 Dim Inference::product(const std::vector<Dim>& dims) const {
   return engine_->symbols().product(dims);
 }

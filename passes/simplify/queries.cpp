@@ -52,7 +52,7 @@ std::optional<Ints> constant_target(const Inference& facts, const Value& source,
       target.push_back(*dim.size());
     } else if (axis < old.size() && old[axis] == dim) {
       target.push_back(0);
-      copies_only_batch &= axis == 0 && !dim.number() && facts.follows_inputs(dim);
+      copies_only_batch &= axis == 0 && !dim.number() && !facts.may_vanish(dim);
     } else if (!open && !dim.number()) {
       target.push_back(-1);
       open = axis;

@@ -184,7 +184,7 @@ void building(Graph& graph, const Node& node, const Value& x, const Tensor& tens
 void reasoning(const Model& model, const Node& node, const Value& x) {
   const Inference facts(model);
   gives<Type>(facts.type(x), facts.declarable_type(x), Type(facts.dtype(x), facts.shape(x)));
-  gives<bool>(facts.is_non_negative(1), facts.follows_inputs(1), is_deterministic(node));
+  gives<bool>(facts.is_non_negative(1), facts.may_vanish(1), is_deterministic(node));
   gives<Dim>(facts.product(*facts.elements(x)));
   gives<optional<Ints>>(facts.ints(node, "axes"));
   gives<optional<int>>(operator_revision("Add", 17), operator_revision("Op", 1, "domain"));

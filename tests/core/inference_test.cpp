@@ -301,8 +301,8 @@ TEST_CASE("inference believes no declared shape but the inputs'") {
   const Shape a = facts.shape(graph.value("a")).value();
   CHECK(a == facts.shape(graph.input("x")));
   CHECK(a[0] != a[1]);
-  CHECK(facts.follows_inputs(a[0]));
-  CHECK_FALSE(facts.follows_inputs(facts.shape(graph.value("found")).value()[1]));
+  CHECK_FALSE(facts.may_vanish(a[0]));
+  CHECK(facts.may_vanish(facts.shape(graph.value("found")).value()[1]));
   CHECK(to_string(facts.type(graph.value("found"))) == "int64[2,?]");
   CHECK(to_string(facts.type(graph.output("y"))) == "float32[?,?]");
 }
