@@ -25,7 +25,7 @@ std::optional<Layout> layout_at(const Step& step, const Shape& shape, std::size_
   if (before == runs && (batch == 1 || (size && *size % batch == 0))) return Layout{axis, 1};
   if (before.size() > 0 && runs.size() > 0 && size && *runs.size() % *before.size() == 0) {
     const std::int64_t outer = *runs.size() / *before.size();
-    if (*size % (outer * batch) == 0) return Layout{axis, outer};
+    if (*size % outer == 0 && *size / outer % batch == 0) return Layout{axis, outer};
   }
   if (batch == 1 && count_before(step, shape, axis, shape[axis]) == runs)
     return Layout{axis, shape[axis]};
@@ -86,7 +86,11 @@ class Reshaping {
   void unbake(std::size_t axis) const {
     const Batch& batch = step_.proof.batch;
     if (batch.size.size() && to_[axis].size()) {
-      return step_.set_element(1, axis, *to_[axis].size() / batch.old_size * *batch.size.size());
+      std::int64_t size = 0;
+      if (__builtin_mul_overflow(*to_[axis].size() / batch.old_size, *batch.size.size(), &size)) {
+        Step::gives_up("its shape would overflow");
+      }
+      return step_.set_element(1, axis, size);
     }
     const bool is_same_size = to_[axis] == from_[layout_.axis];
     if (is_same_size && zero_copies_ && axis == layout_.axis) return step_.set_element(1, axis, 0);

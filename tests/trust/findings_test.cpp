@@ -93,6 +93,29 @@ TEST_CASE("a count that comes out as 0 still copies a size in Reshape") {
   CHECK(shape_for({-1, -1, -1, -1}) == Ints{2, 0, 2});
 }
 
+TEST_CASE("no -1 is put beside a batch that a Slice may have emptied") {
+  Model model = parse(R"(
+    g (float[N,H,W] x) => (float[?,?] y) <int64[1] one = {1}, int64[1] end = {9}, int64[1] rest = {-1}> {
+      tail = Slice(x, one, end)
+      h = Shape<start = 1, end = 2>(tail)
+      w = Shape<start = 2>(tail)
+      area = Mul(h, w)
+      target = Concat<axis = 0>(rest, area)
+      y = Reshape(tail, target)
+    })");
+  simplify(model);
+  const Tensor x = Tensor::of({1, 2, 3}, std::vector<float>(6));
+  CHECK(run(model, {{"x", x}}).at(0).second.dims() == Ints{0, 6});
+}
+
+TEST_CASE("a new batch size is refused where a Reshape's size would overflow") {
+  Model model = parse(R"(
+    g (float[1,4611686018427387904] x) => (float[?] y) <int64[1] flat = {4611686018427387904}> {
+      y = Reshape(x, flat)
+    })");
+  CHECK(error_of([&] { set_shapes(model, {.batch = "3"}); }).code() == ErrorCode::unsupported);
+}
+
 TEST_CASE("what would crash ONNX's inference does not reach it") {
   const std::map<std::string, std::string> complaints{
       {"y, mean = LayerNormalization<axis = 2147483648>(x, x)", "axis 2147483648"},
