@@ -162,6 +162,14 @@ void compare(const NamedTensors& want, const NamedTensors& got, bool is_half) {
   }
 }
 
+bool never_runs(const Oracle& original, const Model& result) {
+  Random random(0);
+  for (int size = 0; size < 20; ++size) {
+    if (unless_refused([&] { return original.run(random_inputs(result, random)); })) return false;
+  }
+  return true;
+}
+
 std::string command_of(const Step& step) {
   std::string command = " --pass " + step.pass;
   for (const auto& [name, value] : step.settings) command += fmt::format(" --{}={}", name, value);
@@ -198,6 +206,9 @@ Verdict judge(const Case& trial) {
     }
   } catch (const std::exception& error) {
     verdict.fault = error.what();
+    // Folding can bring to the checker's notice that a model never ran.
+    if (verdict.fault.starts_with("[ShapeInferenceError]") && never_runs(*original, model))
+      return {};
     // The runtime's own fault in opset 10, which set-opset must have foretold.
     if (is_warned && verdict.fault.find("re-use buffer") != std::string::npos) return {};
     for (const auto& [name, tensor] : inputs)

@@ -169,7 +169,9 @@ Value Sketch::positive_weight(const Ints& dims) { return constant(uniform(dims, 
 Value Sketch::weight(const Ints& dims) {
   for (const Value& earlier : weights_) {
     const Tensor tensor = *earlier.initializer();
-    if (tensor.dtype() == DataType::float32 && tensor.dims() == dims && percent(30)) return earlier;
+    // A large shift would drown a normalisation's variance in ONNX Runtime's own rounding.
+    const bool fits = tensor.dtype() == DataType::float32 && tensor.dims() == dims;
+    if (fits && percent(30) && tensor.largest_magnitude() < 1000) return earlier;
   }
   if (percent(25)) return positive_weight(dims);
   if (percent(15)) {
