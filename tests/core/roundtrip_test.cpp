@@ -2,7 +2,7 @@
 // round trip gives the same bytes.
 
 #include "helpers.h"
-#include "wire.h"
+#include "support/wire.h"
 
 namespace onnx_surgeon::test::wire {
 namespace {

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "helpers.h"
-#include "wire.h"
+#include "support/wire.h"
 
 namespace onnx_surgeon::test {
 namespace {

@@ -18,11 +18,11 @@ const std::string lfs_pointer =
 
 std::string model_with_data_at(const std::string& location, const std::string& offset = "0") {
   const auto entry = [](const std::string& key, const std::string& value) {
-    return bytes_field(13, bytes_field(1, key) + bytes_field(2, value));
+    return wire::field(13, wire::field(1, key) + wire::field(2, value));
   };
-  return model_around(bytes_field(5, number_field(1, 1000) + number_field(2, 1) +
-                                         bytes_field(8, "w") + entry("location", location) +
-                                         entry("offset", offset) + number_field(14, 1)));
+  return model_around(wire::field(5, wire::number(1, 1000) + wire::number(2, 1) +
+                                         wire::field(8, "w") + entry("location", location) +
+                                         entry("offset", offset) + wire::number(14, 1)));
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ TEST_CASE("a file that is not a model is named for what it is") {
       {"PK\x03\x04" + std::string(26, '\0') + "archive/data.pkl", "torch.onnx.export"},
       {"\x80\x02\x8a\x0a legacy checkpoint", "torch.onnx.export"},
       {"\x10\0\0\0\0\0\0\0{\"w\":{}}        "s, "safetensors"},
-      {bytes_field(1, bytes_field(3, bytes_field(1, "feed"))), "paddle2onnx"},
+      {wire::field(1, wire::field(3, wire::field(1, "feed"))), "paddle2onnx"},
       {"\x1f\x8b\x08\0 packed"s, "gzip"}};
   for (const auto& [bytes, cause] : cases) {
     write_file(scene / "in.onnx", bytes);
@@ -70,8 +70,8 @@ TEST_CASE("a broken graph is refused, with the name of what is broken") {
   }
   // Ten floats are declared, and one is given, as raw bytes and then as a list.
   for (const unsigned field : {9, 4}) {
-    const std::string head = number_field(1, 10) + number_field(2, 1) + bytes_field(8, "stunted");
-    write_file(scene / "in.onnx", model_around(bytes_field(5, head + bytes_field(field, "1234"))));
+    const std::string head = wire::number(1, 10) + wire::number(2, 1) + wire::field(8, "stunted");
+    write_file(scene / "in.onnx", model_around(wire::field(5, head + wire::field(field, "1234"))));
     scene.check_refused("'stunted'");
   }
 }

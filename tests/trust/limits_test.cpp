@@ -16,8 +16,8 @@ const std::string text_header = R"(<ir_version: 8, opset_import: ["": 17, "local
 std::string nested_graphs(int depth) {
   std::string graph;
   for (int level = 0; level < depth; ++level) {
-    const std::string body = bytes_field(1, "body") + bytes_field(6, graph) + number_field(20, 5);
-    graph = bytes_field(1, bytes_field(4, "Loop") + bytes_field(5, body));
+    const std::string body = wire::field(1, "body") + wire::field(6, graph) + wire::number(20, 5);
+    graph = wire::field(1, wire::field(4, "Loop") + wire::field(5, body));
   }
   return model_around(graph);
 }
@@ -47,9 +47,9 @@ TEST_CASE("graphs, types and text nest only so deep") {
   scene.check_refused("64");
 
   std::string type;
-  for (int level = 0; level < 5000; ++level) type = bytes_field(4, bytes_field(1, type));
+  for (int level = 0; level < 5000; ++level) type = wire::field(4, wire::field(1, type));
   write_file(scene / "in.onnx",
-             model_around(bytes_field(11, bytes_field(1, "x") + bytes_field(2, type))));
+             model_around(wire::field(11, wire::field(1, "x") + wire::field(2, type))));
   scene.check_refused("types nest more than 64");
 
   std::string text = text_header + "g (";
@@ -79,9 +79,9 @@ TEST_CASE("functions may not expand without bound") {
 TEST_CASE("element counts that overflow are refused") {
   const Scene scene;
   const auto write_weight = [&](const Ints& dims) {
-    std::string tensor = number_field(2, 1) + bytes_field(8, "vast") + bytes_field(9, "");
-    for (const std::int64_t size : dims) tensor += number_field(1, size);
-    write_file(scene / "in.onnx", model_around(bytes_field(5, tensor)));
+    std::string tensor = wire::number(2, 1) + wire::field(8, "vast") + wire::field(9, "");
+    for (const std::int64_t size : dims) tensor += wire::number(1, size);
+    write_file(scene / "in.onnx", model_around(wire::field(5, tensor)));
   };
   // The first two wrap around to no elements, or no bytes, which is what the file holds.
   for (const Ints& dims :

@@ -14,12 +14,6 @@ constexpr std::string_view caps =
 constexpr std::string_view caps = "ulimit -t 20 -d 1048576; ";
 #endif
 
-std::string varint(std::uint64_t number) {
-  std::string bytes;
-  for (; number >= 128; number >>= 7U) bytes += static_cast<char>(number | 128U);
-  return bytes + static_cast<char>(number);
-}
-
 }  // namespace
 
 Model weighty_model(float first, std::size_t count) {
@@ -68,16 +62,8 @@ void Scene::check_refused(std::string_view cause, const std::string& arguments,
   CHECK((files() == before));
 }
 
-std::string number_field(unsigned field, std::uint64_t number) {
-  return varint(field << 3U) + varint(number);
-}
-
-std::string bytes_field(unsigned field, const std::string& bytes) {
-  return varint(field << 3U | 2U) + varint(bytes.size()) + bytes;
-}
-
 std::string model_around(const std::string& graph) {
-  return number_field(1, 8) + bytes_field(7, graph) + bytes_field(8, number_field(2, 17));
+  return wire::number(1, 8) + wire::field(7, graph) + wire::field(8, wire::number(2, 17));
 }
 
 }  // namespace onnx_surgeon::test

@@ -5,6 +5,7 @@
 
 #include "onnx_surgeon/io.h"
 #include "support/support.h"
+#include "support/wire.h"
 
 namespace onnx_surgeon::test {
 
@@ -33,9 +34,7 @@ class Scene {
   TempDir dir_;
 };
 
-// Protobuf by hand, for files that the library would never write.
-std::string number_field(unsigned field, std::uint64_t number);
-std::string bytes_field(unsigned field, const std::string& bytes);
+/// For graphs that the library would never write.
 std::string model_around(const std::string& graph);
 
 }  // namespace onnx_surgeon::test
