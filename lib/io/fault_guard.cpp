@@ -25,7 +25,24 @@ FaultGuard::Range* free_ranges = nullptr;
 std::mutex ranges_mutex;
 struct sigaction earlier_bus_action;
 
-void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
+/// A host that recovers from its own faults needs their address and context.
+void pass_on(int signal, siginfo_t* info, void* context) {
+  const struct sigaction earlier = earlier_bus_action;
+  const bool is_fault = info->si_code > 0;
+  if (earlier.sa_handler == SIG_IGN && !is_fault) return;
+  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+    // A fault comes again on returning, this time to end the program.
+    std::signal(signal, SIG_DFL);
+    if (!is_fault) ::raise(signal);
+    return;
+  }
+  if ((earlier.sa_flags & SA_RESETHAND) != 0) earlier_bus_action.sa_handler = SIG_DFL;
+  if ((earlier.sa_flags & SA_SIGINFO) != 0) return earlier.sa_sigaction(signal, info, context);
+  earlier.sa_handler(signal);
+}
+
+void on_bus_error(int signal, siginfo_t* info, void* context) {
+  if (info->si_code <= 0) return pass_on(signal, info, context);
   const auto* address = static_cast<const std::byte*>(info->si_addr);
   for (FaultGuard::Range* range = all_ranges; range; range = range->next) {
     const std::byte* start = range->start;
@@ -37,8 +54,7 @@ void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
       return;
     }
   }
-  ::sigaction(signal, &earlier_bus_action, nullptr);
-  ::raise(signal);
+  pass_on(signal, info, context);
 }
 
 }  // namespace
@@ -46,10 +62,12 @@ void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
 FaultGuard::FaultGuard(const std::byte* start, std::size_t size) {
   const std::scoped_lock lock(ranges_mutex);
   if (!all_ranges) {
-    struct sigaction action{};
+    ::sigaction(SIGBUS, nullptr, &earlier_bus_action);
+    // The earlier handler is called from ours, so ours runs with its mask and on its stack.
+    struct sigaction action = earlier_bus_action;
     action.sa_sigaction = on_bus_error;
-    action.sa_flags = SA_SIGINFO;
-    ::sigaction(SIGBUS, &action, &earlier_bus_action);
+    action.sa_flags = SA_SIGINFO | (action.sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART));
+    ::sigaction(SIGBUS, &action, nullptr);
   }
   range_ = free_ranges;
   if (range_) {

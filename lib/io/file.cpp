@@ -35,9 +35,13 @@ void write_all(int descriptor, std::span<const std::byte> bytes, std::int64_t of
   }
 }
 
-Descriptor anonymous_file() {
+std::filesystem::path temporary_folder() {
   const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen && *chosen != '\0' ? chosen : "/tmp";
+  return chosen && *chosen != '\0' ? chosen : "/tmp";
+}
+
+Descriptor anonymous_file() {
+  const std::string folder = temporary_folder();
   std::string name = folder + "/onnx-surgeon-XXXXXX";
   Descriptor file(::mkostemp(name.data(), O_CLOEXEC));
   if (!file) {

@@ -35,6 +35,9 @@ class Descriptor {
 /// Writes at `offset`, or at the present position if that is negative.
 void write_all(int descriptor, std::span<const std::byte> bytes, std::int64_t offset = -1);
 
+/// TMPDIR, or else /tmp.
+std::filesystem::path temporary_folder();
+
 /// A file with no name in the system's folder for temporary files.
 Descriptor anonymous_file();
 

@@ -118,6 +118,24 @@ std::string Layout::to_string() const {
   return result;
 }
 
+bool Layout::equals(const MappedFile& file, const std::function<void()>& on_block) const {
+  if (file.size() != size()) return false;
+  std::atomic<bool> differs = false;
+  std::array<std::vector<std::byte>, most_workers> buffers;
+  parallel_for((size() + buffer_bytes - 1) / buffer_bytes, [&](std::size_t block, unsigned worker) {
+    if (differs) return;
+    if (worker == 0) on_block();
+    const std::size_t at = block * buffer_bytes;
+    const std::size_t length = std::min(buffer_bytes, size() - at);
+    std::vector<std::byte>& buffer = buffers.at(worker);
+    buffer.resize(2 * length);
+    read(at, {buffer.data(), length});
+    file.read(at, {&buffer[length], length});
+    if (std::memcmp(buffer.data(), &buffer[length], length) != 0) differs = true;
+  });
+  return !differs;
+}
+
 std::size_t Layout::copy_directly(int descriptor, std::uint64_t offset, std::size_t length) const {
   const auto hole = hole_from(offset);
   if (hole == holes_.end() || offset < hole->start() || offset + length > hole->end()) return 0;

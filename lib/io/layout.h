@@ -9,6 +9,8 @@
 
 namespace onnx_surgeon::detail {
 
+class MappedFile;
+
 /// The contents of a file, with the weights in it still where they are.
 class Layout {
  public:
@@ -43,6 +45,8 @@ class Layout {
   }
 
   std::string to_string() const;
+  /// Whether the file has exactly these bytes. `on_block` is called now and then, and may throw.
+  bool equals(const MappedFile& file, const std::function<void()>& on_block) const;
   /// Writes an empty regular file on several threads, or anything else in order. `on_progress` is
   /// called on this thread with the bytes written so far, and may throw to stop.
   void write(int descriptor, bool is_new_file,

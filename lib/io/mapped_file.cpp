@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -14,11 +15,23 @@ namespace {
 constexpr int most_open_files = 200;
 std::atomic<int> open_files = 0;
 
+/// Files are stamped by a clock that ticks every few milliseconds, so a write in the same tick as
+/// the last one would go unnoticed.
+void wait_for_next_tick(const timespec& stamp) {
+  constexpr long longest_tick = 10'000'000;
+  timespec now{};
+  while (::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 && now.tv_sec == stamp.tv_sec &&
+         now.tv_nsec <= stamp.tv_nsec && stamp.tv_nsec - now.tv_nsec < longest_tick) {
+    ::usleep(500);
+  }
+}
+
 }  // namespace
 
 MappedFile::MappedFile(Descriptor file, std::filesystem::path path, Role role)
     : path_(std::move(path)), role_(role) {
   if (::fstat(file.get(), &status_) != 0) throw system_error("cannot examine the file");
+  if (role != Role::scratch) wait_for_next_tick(status_.st_mtim);
   if (size() > 0) {
     void* start = ::mmap(nullptr, size(), PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED) throw system_error("cannot map the file");
@@ -41,8 +54,7 @@ void MappedFile::read(std::size_t offset, std::span<std::byte> out) const {
   if (!file_) {
     std::memcpy(out.data(), start_ + offset, out.size());
     evict(offset, out.size());
-    if (guard_->faulted()) throw_changed();
-    return;
+    return require_unchanged();
   }
   while (!out.empty()) {
     const ssize_t done = ::pread(file_.get(), out.data(), out.size(), static_cast<off_t>(offset));
@@ -52,6 +64,12 @@ void MappedFile::read(std::size_t offset, std::span<std::byte> out) const {
     offset += static_cast<std::size_t>(done);
     out = out.subspan(static_cast<std::size_t>(done));
   }
+  require_unchanged();
+}
+
+const std::byte* MappedFile::data() const {
+  require_unchanged();
+  return start_;
 }
 
 void MappedFile::evict(std::size_t offset, std::size_t length) const {
@@ -66,7 +84,13 @@ bool MappedFile::is_same_file(const struct stat& other) const {
   return other.st_dev == status_.st_dev && other.st_ino == status_.st_ino;
 }
 
+bool MappedFile::is_at(const std::filesystem::path& path) const {
+  struct stat now{};
+  return ::stat(path.c_str(), &now) == 0 && is_same_file(now);
+}
+
 void MappedFile::require_unchanged() const {
+  if (role_ == Role::scratch) return;
   if (guard_ && guard_->faulted()) throw_changed();
   struct stat now{};
   const int failed = file_ ? ::fstat(file_.get(), &now) : ::stat(path_.c_str(), &now);
@@ -80,7 +104,7 @@ void MappedFile::require_unchanged() const {
 void MappedFile::throw_changed() const {
   throw Error(ErrorCode::io, (path_.empty() ? "the input" : quote(path_.string())) +
                                  " was changed or cut short while it was being read")
-      .hint("let whatever writes it finish, then try again");
+      .hint("let whatever writes it finish, then load the model again");
 }
 
 const MappedFile* file_of(const Tensor& tensor) {

@@ -11,6 +11,7 @@
 namespace onnx_surgeon::detail {
 
 /// A regular file, mapped for reading. Its pages count as memory only between `data` and `evict`.
+/// `read` and `data` throw once the file has been written to.
 class MappedFile final : public Storage {
  public:
   enum class Role { model, external_data, scratch };
@@ -20,7 +21,7 @@ class MappedFile final : public Storage {
   ~MappedFile() override;
 
   void read(std::size_t offset, std::span<std::byte> out) const override;
-  const std::byte* data() const override { return start_; }
+  const std::byte* data() const override;
   void evict(std::size_t offset, std::size_t length) const override;
 
   std::size_t size() const { return static_cast<std::size_t>(status_.st_size); }
@@ -29,7 +30,11 @@ class MappedFile final : public Storage {
   Role role() const { return role_; }
   /// Negative if it was closed to stay within the process's limit on open files.
   int descriptor() const { return file_.get(); }
+  /// The device and the inode.
+  std::pair<dev_t, ino_t> identity() const { return {status_.st_dev, status_.st_ino}; }
   bool is_same_file(const struct stat& other) const;
+  /// Whether the path leads to this file now.
+  bool is_at(const std::filesystem::path& path) const;
   /// Throws if the file has been written to since it was opened.
   void require_unchanged() const;
 

@@ -1,12 +1,20 @@
 #include "io/staged_file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
+#include <thread>
+#include <tuple>
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -60,10 +68,10 @@ void StagedFile::take_name(const Claim& claim) {
 
 StagedFile::StagedFile(std::filesystem::path folder)
     : folder_(std::move(folder)),
-      file_(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)) {
+      file_(::open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)) {
   if (file_ && ::access(link_to_descriptor(file_.get()).c_str(), F_OK) == 0) return;
   take_name([&](const char* name) {
-    const int number = ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    const int number = ::open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     if (number >= 0) file_ = Descriptor(number);
     return number >= 0;
   });
@@ -77,18 +85,42 @@ void StagedFile::sync() const {
   if (::fsync(file_.get()) != 0 && errno != EINVAL) throw system_error("cannot write to the disk");
 }
 
-void StagedFile::replace(const std::filesystem::path& target) {
-  // Network file systems report a failed write only when a descriptor is closed.
+void StagedFile::inherit_from(const std::filesystem::path& old) const {
+  struct stat status{};
+  if (::stat(old.c_str(), &status) != 0) return;
+  // The folder's default access list may grant what the old file did not.
+  ::fremovexattr(file_.get(), "system.posix_acl_access");
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  const ssize_t length = ::listxattr(old.c_str(), names.data(), names.size());
+  for (const char* name = names.data(); name - names.data() < length;
+       name += std::strlen(name) + 1) {
+    const ssize_t size = ::getxattr(old.c_str(), name, value.data(), value.size());
+    if (size >= 0) ::fsetxattr(file_.get(), name, value.data(), static_cast<std::size_t>(size), 0);
+  }
+  ::fchmod(file_.get(), status.st_mode & 0777U);
+  if (::fchown(file_.get(), status.st_uid, status.st_gid) != 0) {
+    std::ignore = ::fchown(file_.get(), static_cast<uid_t>(-1), status.st_gid);
+  }
+}
+
+// Network file systems report a failed write only when a descriptor is closed.
+void StagedFile::flush() const {
   if (const int copy = ::dup(file_.get()); copy >= 0 && ::close(copy) != 0) {
     throw system_error("cannot write");
   }
+}
+
+bool StagedFile::link_as(const char* name) const {
+  const std::string source = link_to_descriptor(file_.get());
+  return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+void StagedFile::replace(const std::filesystem::path& target) {
+  flush();
   if (name_.empty()) {
-    const std::string source = link_to_descriptor(file_.get());
-    const auto link_as = [&](const char* name) {
-      return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-    };
     if (link_as(target.c_str())) return;
-    take_name(link_as);
+    take_name([&](const char* name) { return link_as(name); });
   }
   if (std::rename(name_.c_str(), target.c_str()) != 0) {
     throw system_error("cannot put " + quote(target.filename().string()) + " in place");
@@ -96,9 +128,47 @@ void StagedFile::replace(const std::filesystem::path& target) {
   name_.clear();
 }
 
-bool sync_folder(const std::filesystem::path& folder) {
+bool StagedFile::claim(const std::filesystem::path& target) {
+  flush();
+  if (name_.empty() && link_as(target.c_str())) return true;
+  if (name_.empty() && errno == EEXIST) return false;
+  if (name_.empty()) throw system_error("cannot make " + quote(target.filename().string()));
+  if (struct stat taken{}; ::lstat(target.c_str(), &taken) == 0) return false;
+  replace(target);
+  return true;
+}
+
+void StagedFile::copy_into(const std::filesystem::path& target) const {
+  const Descriptor out(::open(target.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!out) throw system_error("cannot open it");
+  const off_t size = ::lseek(file_.get(), 0, SEEK_END);
+  // With the space in hand, a full disk cannot cost the old contents.
+  if (::fallocate(out.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) {
+    throw system_error("cannot write");
+  }
+  for (off_t done = 0; done < size;) {
+    if (::sendfile(out.get(), file_.get(), &done, static_cast<std::size_t>(size - done)) <= 0) {
+      throw system_error("cannot write");
+    }
+  }
+  if (::ftruncate(out.get(), size) != 0) throw system_error("cannot write");
+}
+
+void sync_folder(const std::filesystem::path& folder) {
   const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return opened && (::fsync(opened.get()) == 0 || errno == EINVAL);
+  if (opened && ::fsync(opened.get()) != 0 && errno != EINVAL) {
+    throw system_error("cannot sync the folder");
+  }
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder)
+    : folder_(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  using namespace std::chrono_literals;
+  const auto end = std::chrono::steady_clock::now() + 10s;
+  while (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+         std::chrono::steady_clock::now() < end) {
+    std::this_thread::sleep_for(1ms);
+  }
 }
 
 }  // namespace onnx_surgeon::detail

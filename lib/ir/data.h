@@ -3,6 +3,7 @@
 // What the public handles point to. Only the functions of edit.h change it, once a model is loaded.
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -203,6 +204,8 @@ struct ModelData {
   bool expands_too_far = false;
   /// Values of subgraphs that share a name with an outer one. The first edit renames them.
   std::vector<ValueData*> shadowing;
+  /// The path that it was loaded by, if any.
+  std::filesystem::path origin;
   /// The files that it was read from.
   std::vector<std::shared_ptr<const Storage>> sources;
 };

@@ -190,6 +190,7 @@ Model Model::clone() const {
   target.came_external = source.came_external;
   target.has_training_info = source.has_training_info;
   target.expands_too_far = source.expands_too_far;
+  target.origin = source.origin;
   target.sources = source.sources;
   return copy;
 }

@@ -28,8 +28,7 @@ bool needs_staging(const Model& model) {
 }
 
 StagedModel::StagedModel(const Model& model) {
-  const char* root = std::getenv("TMPDIR");
-  std::string name = std::string(root && *root ? root : "/tmp") + "/onnx-surgeon-XXXXXX";
+  std::string name = detail::temporary_folder() / "onnx-surgeon-XXXXXX";
   try {
     if (!mkdtemp(name.data())) {
       throw Error(ErrorCode::io, std::generic_category().message(errno)).at(printable(name));

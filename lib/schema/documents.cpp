@@ -1,26 +1,16 @@
-// libonnx's work on whole models: its text format and its checker.
+// libonnx's work on whole models: its text parser and its checker.
 
 #include <onnx/checker.h>
 #include <onnx/defs/parser.h>
-#include <onnx/defs/printer.h>
 #include <onnx/shape_inference/implementation.h>
-
-#include <sstream>
 
 #include "ir/limits.h"
 #include "schema/guard.h"
 #include "schema/libonnx.h"
+#include "schema/model_proto.h"
 
 namespace onnx_surgeon::detail {
 namespace {
-
-onnx::ModelProto model_proto(const std::string& bytes) {
-  onnx::ModelProto model;
-  if (!model.ParseFromString(bytes)) {
-    throw Error(ErrorCode::limit_exceeded, "protobuf cannot read the model: it nests too deeply");
-  }
-  return model;
-}
 
 /// libonnx's messages run over several lines, and hold names as they are.
 std::string on_one_line(std::string_view message) {
@@ -79,13 +69,6 @@ std::string parse_text(std::string_view text) {
     throw Error(ErrorCode::invalid_model, "this is not valid ONNX text: " + on_one_line(complaint));
   }
   return model.SerializeAsString();
-}
-
-std::string print_text(const std::string& model) {
-  std::ostringstream text;
-  text.precision(9);
-  text << model_proto(model) << '\n';
-  return text.str();
 }
 
 std::optional<std::string> checker_complaint(const std::string& model) {

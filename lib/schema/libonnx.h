@@ -14,6 +14,9 @@ namespace onnx_surgeon::detail {
 std::string parse_text(std::string_view text);
 std::string print_text(const std::string& model);
 
+/// The first field in which two serialised ModelProtos differ, in words, if there is one.
+std::optional<std::string> first_difference(const std::string& model, const std::string& other);
+
 /// What ONNX's full checker says against a serialised ModelProto, if anything.
 std::optional<std::string> checker_complaint(const std::string& model);
 

@@ -1,13 +1,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "io/decode.h"
+#include "io/encode.h"
 #include "io/foreign_formats.h"
 #include "onnx_surgeon/io.h"
-#include "store/paths.h"
-#include "text/ascii.h"
+#include "store/destination.h"
 
 namespace onnx_surgeon {
 
@@ -44,6 +42,12 @@ Source source_in(const std::shared_ptr<MappedFile>& file) {
   return {file, file->view(), ExternalFiles(file->path().parent_path(), file->path())};
 }
 
+std::string copy_of(const MappedFile& file) {
+  std::string bytes(file.size(), '\0');
+  if (!bytes.empty()) file.read(0, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
 Model decode_or_explain(Source source, const std::string& extension) {
   const auto* file = dynamic_cast<const MappedFile*>(source.storage.get());
   try {
@@ -60,21 +64,27 @@ Model decode_or_explain(Source source, const std::string& extension) {
 
 }  // namespace
 
-bool detail::is_text_path(const std::filesystem::path& path) {
-  const std::string extension = ascii::lower(path.extension().native());
-  return extension == ".onnxtxt" || extension == ".onnxtext";
-}
-
-Model load(const std::filesystem::path& path) {
+Model load(const std::filesystem::path& path, const LoadOptions& options) {
   try {
     const auto file = map_path(path);
-    if (is_text_path(path) && file->size() > 0) return from_text(file->view());
-    return decode_or_explain(source_in(file), path.extension());
+    if (is_text_path(path) && file->size() > 0) return from_text(copy_of(*file));
+    Source source = source_in(file);
+    // What is longer than any model, such as a checkpoint, gets its error without being copied.
+    if (!options.mapped && file->size() <= longest_message) {
+      const Source copied = source_of(copy_of(*file));
+      source.storage = copied.storage;
+      source.bytes = copied.bytes;
+    }
+    Model model = decode_or_explain(std::move(source), path.extension());
+    data_of(model).origin = file->path();
+    return model;
   } catch (Error& error) {
     error.at(path.string());
     throw;
   }
 }
+
+Model load(const std::filesystem::path& path) { return load(path, {}); }
 
 Model load_descriptor(int descriptor) {
   return decode_or_explain(source_in(map_input(descriptor, "")), "");

@@ -5,6 +5,7 @@
 
 #include "io/encode.h"
 #include "io/external_data.h"
+#include "store/data_files.h"
 #include "store/output_types.h"
 
 namespace onnx_surgeon::detail {
@@ -19,7 +20,8 @@ class Planner {
   Planner(const Model& model, fs::path data_path)
       : model_(model), data_path_(std::move(data_path)) {}
 
-  SavePlan plan(WeightStorage storage) && {
+  /// Unless it `appends` to the data file, what does not stay in its own file goes inside.
+  SavePlan plan(WeightStorage storage, bool appends = true) && {
     for (const auto& source : data_of(model_).sources) {
       if (const auto* file = dynamic_cast<const MappedFile*>(source.get()))
         plan_.sources.insert(file);
@@ -30,7 +32,8 @@ class Planner {
       if (storage == WeightStorage::embedded || tensor.byte_size() < smallest_external) return {};
       const bool stays = storage == WeightStorage::keep_external && file &&
                          file->role() == MappedFile::Role::external_data;
-      return stays ? refer_to(*file, tensor) : append_to_data(tensor);
+      if (stays) return refer_to(*file, tensor);
+      return appends ? std::optional(append_to_data(tensor)) : std::nullopt;
     };
     plan_.model = encode_model(model_, {place, output_types_of(model_)});
     return std::move(plan_);
@@ -43,8 +46,7 @@ class Planner {
       std::error_code failure;
       const fs::path folder = fs::canonical(data_path_.parent_path(), failure);
       const fs::path path = fs::canonical(file.path(), failure);
-      struct stat now{};
-      if (::stat(path.c_str(), &now) != 0 || !file.is_same_file(now)) {
+      if (!file.is_at(path)) {
         throw Error(ErrorCode::io, quote(file.path().string()) + " has been removed or replaced");
       }
       if (folder.empty() || !is_inside(path, folder)) {
@@ -53,7 +55,7 @@ class Planner {
             .hint("save beside that file, or without --keep-external-data");
       }
       location = path.lexically_relative(folder).generic_string();
-      plan_.kept.insert(path);
+      plan_.kept.insert(&file);
     }
     return {location, data_of(tensor).offset};
   }
@@ -85,6 +87,27 @@ bool reads_external_data(const SavePlan& plan) {
   });
 }
 
+/// Where a model's large weights are.
+struct Whereabouts {
+  explicit Whereabouts(const Model& model) {
+    encode_model(model, {.place = [&](const Tensor& tensor) -> std::optional<ExternalReference> {
+                   if (tensor.byte_size() < smallest_external) return std::nullopt;
+                   const MappedFile* file = file_of(tensor);
+                   if (file && file->role() == MappedFile::Role::external_data) {
+                     stored.emplace(file->identity(), data_of(tensor).offset, tensor.byte_size());
+                     files.insert(file);
+                   } else {
+                     other_bytes += tensor.byte_size();
+                   }
+                   return ExternalReference();
+                 }});
+  }
+
+  std::set<std::tuple<std::pair<dev_t, ino_t>, std::size_t, std::size_t>> stored;
+  std::set<const MappedFile*> files;
+  std::uint64_t other_bytes = 0;
+};
+
 }  // namespace
 
 void SavePlan::require_unchanged_sources() const {
@@ -113,6 +136,28 @@ SavePlan plan_save(const Model& model, WeightStorage storage, const fs::path& da
     throw Error(ErrorCode::limit_exceeded,
                 "even without its weights, the model would pass protobuf's limit of 2 GiB");
   }
+  return plan;
+}
+
+std::optional<SavePlan> plan_unmoved(const Model& model, WeightStorage storage, const Model& old,
+                                     const fs::path& target) {
+  // Tables that a pass has added, such as a detector's grid, are not worth a copy of the weights.
+  constexpr std::uint64_t most_added_bytes = std::uint64_t{1} << 20U;
+  const Whereabouts before(old);
+  const Whereabouts after(model);
+  const std::uint64_t may_be_inside =
+      storage == WeightStorage::external ? 0 : before.other_bytes + most_added_bytes;
+  const auto can_stay = [&](const MappedFile* file) {
+    std::error_code ignored;
+    return is_referable(file->path()) && file->is_at(file->path()) &&
+           is_inside(fs::canonical(file->path(), ignored), target.parent_path());
+  };
+  if (after.stored.empty() || after.stored != before.stored || after.other_bytes > may_be_inside ||
+      !std::ranges::all_of(after.files, can_stay)) {
+    return std::nullopt;
+  }
+  SavePlan plan = Planner(model, data_path(target)).plan(WeightStorage::keep_external, false);
+  if (plan.model.size() > longest_message) return std::nullopt;
   return plan;
 }
 

@@ -220,6 +220,8 @@ void files(const Model& model, const Path& path) {
   gives<const Model&>(load(path), load_descriptor(0), from_bytes(to_bytes(model), path),
                       from_text(to_text(model)), from_proto(to_proto<Proto>(model), path));
   save(model, path, {.weights = automatic, .progress = [](std::uint64_t, std::uint64_t) {}});
+  const SavedFiles saved = save(load(path, {.mapped = false}), path, {.replace_data = true});
+  gives<vector<Path>>(saved.data_files, saved.old_data_files);
   save_descriptor(model, 1);
   save_npy(load_npy(path), path);
   gives<Tensor>(load_tensor(path), load_npz(path)[0].second);

@@ -1,3 +1,4 @@
+#include <future>
 #include <set>
 
 #include "helpers.h"
@@ -60,50 +61,95 @@ TEST_CASE("weights go where WeightStorage says") {
   check_same_results(model, load(dir / "c.onnx"));
 }
 
-TEST_CASE("saving again and again leaves one data file") {
+const SaveOptions replacing{.weights = WeightStorage::external, .replace_data = true};
+
+TEST_CASE("other weights get a new file, and the old one stays for whoever needs it") {
   const TempDir dir;
   const fs::path path = dir / "m.onnx";
   save(weighty_model(), path, external);
-  const Model first = load(path);
-  for (int round = 1; round <= 4; ++round) {
-    const bool in_place = round > 2;
-    save(in_place ? load(path) : weighty_model(7), path, external);
-    CHECK(files_in(dir.path()) == (round % 2 == 0 ? "m.onnx m.onnx.data" : "m.onnx m.onnx.1.data"));
-    CHECK(holds(path, weighty_model(7)));
-  }
-  save(load(path), path, embedded);
-  CHECK(files_in(dir.path()) == "m.onnx");
+  fs::create_directory(dir / "backup");
+  fs::copy_file(path, dir / "backup/graph");
+  const std::string weights = read_file(dir / "m.onnx.data");
+
+  const SavedFiles saved = save(weighty_model(7), path, external);
   CHECK(holds(path, weighty_model(7)));
-  CHECK(first.graph().value("large").constant() == ramp(weight_elements));
+  CHECK(saved.data_files == std::vector{fs::canonical(dir / "m.onnx.1.data")});
+  CHECK(saved.old_data_files == std::vector{fs::canonical(dir / "m.onnx.data")});
+  save(weighty_model(9), path, external);
+  save(load(path), path, embedded);
+  CHECK(files_in(dir.path()) == "backup m.onnx m.onnx.1.data m.onnx.2.data m.onnx.data");
+  CHECK((read_file(dir / "m.onnx.data") == weights));
+  fs::rename(dir / "backup/graph", path);
+  CHECK(holds(path, weighty_model()));
 }
 
-TEST_CASE("a data file that another model uses is kept") {
+TEST_CASE("a file that holds the right bytes is used again") {
+  const TempDir dir;
+  const fs::path path = dir / "m.onnx";
+  save(weighty_model(), path, external);
+  const auto written = fs::last_write_time(dir / "m.onnx.data");
+  Model model = weighty_model();
+  SECTION("the same build twice") {}
+  SECTION("with the old graph gone") { fs::remove(path); }
+  SECTION("an edit in place that touches no weight") {
+    model = load(path);
+    model.graph().value("large").rename("renamed");
+  }
+  CHECK(save(model, path, external).old_data_files.empty());
+  CHECK(files_in(dir.path()) == "m.onnx m.onnx.data");
+  CHECK(fs::last_write_time(dir / "m.onnx.data") == written);
+  CHECK(holds(path, model));
+}
+
+TEST_CASE("a file with a second link is not used again, as ONNX's loader refuses it") {
   const TempDir dir;
   save(weighty_model(), dir / "m.onnx", external);
-  fs::path other = dir / "backup.onnx";
-  SECTION("a copy") { fs::copy_file(dir / "m.onnx", other); }
-  SECTION("a copy named in capitals") { fs::copy_file(dir / "m.onnx", other = dir / "OLD.ONNX"); }
-  SECTION("a hard link") { fs::create_hard_link(dir / "m.onnx", other = dir / "linked"); }
-  SECTION("the renamed original") { fs::rename(dir / "m.onnx", other); }
-  save(weighty_model(7), dir / "m.onnx", external);
-  CHECK(holds(dir / "m.onnx", weighty_model(7)));
-  CHECK(holds(other, weighty_model()));
+  fs::create_hard_link(dir / "m.onnx.data", dir / "twin");
+  save(weighty_model(), dir / "m.onnx", external);
+  CHECK(files_in(dir.path()) == "m.onnx m.onnx.1.data m.onnx.data twin");
 }
 
-TEST_CASE("a data file is kept for a copy with the same unusual extension") {
+TEST_CASE("replace_data ends with the model and one data file") {
   const TempDir dir;
-  save(weighty_model(), dir / "m.pb", external);
-  fs::copy_file(dir / "m.pb", dir / "copy.pb");
-  save(weighty_model(7), dir / "m.pb", external);
-  CHECK(holds(dir / "copy.pb", weighty_model()));
+  const fs::path path = dir / "m.onnx";
+  save(weighty_model(), dir / "other.onnx", external);
+  for (const float first : {1.0F, 2.0F, 3.0F}) save(weighty_model(first), path, external);
+  const Model earlier = load(path);
+  SECTION("from memory") { save(weighty_model(3), path, replacing); }
+  SECTION("in place") { save(load(path), path, replacing); }
+  CHECK(files_in(dir.path()) == "m.onnx m.onnx.data other.onnx other.onnx.data");
+  CHECK(holds(path, weighty_model(3)));
+  CHECK(holds(path, earlier));
+
+  save(load(path), path, {.weights = WeightStorage::embedded, .replace_data = true});
+  CHECK(files_in(dir.path()) == "m.onnx other.onnx other.onnx.data");
 }
 
-TEST_CASE("a data file that is named after another model is kept") {
+TEST_CASE("no save destroys the weights of its input") {
   const TempDir dir;
-  save(weighty_model(), dir / "old.onnx", external);
-  fs::rename(dir / "old.onnx", dir / "new.onnx");
-  save(load(dir / "new.onnx"), dir / "new.onnx");
-  CHECK(files_in(dir.path()) == "new.onnx new.onnx.data old.onnx.data");
+  save(weighty_model(), dir / "m.onnx", external);
+  fs::copy_file(dir / "m.onnx", dir / "variant.onnx");
+  CHECK_FAILS(save(load(dir / "variant.onnx"), dir / "m.onnx", replacing), unsupported, "destroy");
+  fs::create_hard_link(dir / "m.onnx.data", dir / "weights");
+  CHECK_FAILS(save(load(dir / "m.onnx"), dir / "weights"), invalid_argument, "own weights");
+  CHECK(holds(dir / "variant.onnx", weighty_model()));
+}
+
+TEST_CASE("writers that race never pair one's graph with another's weights") {
+  const TempDir dir;
+  const auto marked = [](int mark) {
+    Model model = weighty_model(static_cast<float>(mark));
+    model.set_metadata({.doc_string = std::to_string(mark)});
+    return model;
+  };
+  for (int round = 0; round < 20; ++round) {
+    const fs::path path = dir / (std::to_string(round) + ".onnx");
+    const auto write = [&](int mark) { save(marked(mark), path, external); };
+    auto other = std::async(std::launch::async, write, 1);
+    write(2);
+    other.get();
+    CHECK((holds(path, marked(1)) || holds(path, marked(2))));
+  }
 }
 
 TEST_CASE("tied weights are written once") {

@@ -128,7 +128,7 @@ TEST_CASE("an output that cannot be written leaves the earlier one") {
   for (const auto weights : {WeightStorage::embedded, WeightStorage::external}) {
     const Scene scene(weights);
     scene.check_refused("disk is full", "in.onnx out.onnx", "ulimit -f 2");
-    scene.check_refused("disk is full", "in.onnx in.onnx", "ulimit -f 2");
+    scene.check_refused("disk is full", "--pass fp16 in.onnx in.onnx", "ulimit -f 1");
     scene.check_refused("nowhere': No such file", "in.onnx nowhere/out.onnx");
     scene.check_refused("a folder", "in.onnx .");
   }

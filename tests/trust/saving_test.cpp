@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <csignal>
 #include <set>
 
@@ -36,13 +37,16 @@ bool holds(const std::filesystem::path& path, const Model& model) {
   return std::filesystem::exists(path) && to_bytes(load(path)) == to_bytes(model);
 }
 
+std::string fault_at(const std::string& fault, int call) {
+  return fmt::format("export LD_PRELOAD='{}' FAULT={} FAULT_AT={}", FAULT_SHIM, fault, call);
+}
+
 Aftermath save_with_fault(const Save& save, const std::string& fault, int call) {
   const Scene scene(save.weights);
   const Scene::Files before = scene.files();
   const ProgramResult result =
       scene.run("--pass cleanup in.onnx " + save.output,
-                fmt::format("export LD_PRELOAD='{}' FAULT={} FAULT_AT={} {}", FAULT_SHIM, fault,
-                            call, save.has_named_files ? "NAMED_FILES=1" : ""));
+                fault_at(fault, call) + (save.has_named_files ? " NAMED_FILES=1" : ""));
   const Scene::Files after = scene.files();
   Model cleaned = weighty_model();
   cleanup(cleaned);
@@ -73,7 +77,7 @@ void for_each_fault(const std::string& fault, const std::function<void(const Aft
       judge(after);
     }
   }
-  for (const char* call : {"pwrite", "fsync", "linkat", "rename", "remove"}) {
+  for (const char* call : {"pwrite", "fsync", "linkat", "rename"}) {
     INFO("the shim never saw " << call);
     CHECK(reached.contains(call));
   }
@@ -110,6 +114,32 @@ TEST_CASE("Ctrl-C at any moment of a save leaves no temporary file") {
     CHECK_FALSE(after.has_temporary_file);
   });
   std::signal(SIGINT, earlier);
+}
+
+TEST_CASE("--replace-data leaves the old model or the new one whole, whichever call goes wrong") {
+  const std::string fault = GENERATE("error", "kill");
+  const std::string output = GENERATE("in.onnx", "out.onnx");
+  const std::string command =
+      "--pass freeze-input --value i=1 --pass extract --output y --replace-data ";
+  std::string seen;
+  for (int call = 0;; ++call) {
+    const Scene scene(WeightStorage::external);
+    const Model old = from_bytes(to_bytes(load(scene / output)));
+    REQUIRE(scene.run(command + "in.onnx wanted.onnx").status == 0);
+    const Model wanted = load(scene / "wanted.onnx");
+    const ProgramResult result = scene.run(command + "in.onnx " + output, fault_at(fault, call));
+    INFO(output << ", call " << call << ", exit " << result.status << ": " << result.err);
+    CHECK((holds(scene / output, old) || holds(scene / output, wanted)));
+    seen += result.err;
+
+    // Doing it again finishes the job.
+    if (result.status != 0) CHECK(scene.run("--replace-data wanted.onnx " + output).status == 0);
+    CHECK(holds(scene / output, wanted));
+    CHECK(std::filesystem::exists(scene / (output + ".data")));
+    CHECK_FALSE(std::filesystem::exists(scene / (output + ".1.data")));
+    if (result.err.find("fault at ") == std::string::npos) break;
+  }
+  CHECK(seen.find("fault at remove") != std::string::npos);
 }
 
 TEST_CASE("Ctrl-C leaves no copy of a large model that was about to run") {

@@ -87,6 +87,9 @@ void declare_edit(Parser& parser) {
   app.add_flag("--embed-data", edit.embed_data, "Put weights inside OUT")
       ->excludes(keep)
       ->excludes(external->excludes(keep));
+  app.add_flag("--replace-data", edit.replace_data,
+               "Overwrite OUT.data, and remove the other weight files of OUT")
+      ->excludes(keep);
   app.add_flag("--timing", edit.timing, "Print the time that each pass takes");
   auto* verify = app.add_flag("--verify", edit.verify,
                               "Run the model around each pass that should keep its results, and "
@@ -127,7 +130,9 @@ void declare_run(Parser& parser) {
   add_list(app, "--input", run.inputs, "[NAME=]FILE", "A .npy, .npz or .pb file, a PNG or a JPEG");
   add_text(app, "--output-dir", run.output_dir, "DIR", "Write each output to DIR/NAME.npy");
   auto* draw = add_text(app, "--draw", run.draw, "OUT.png", "Draw the detections on the photo");
-  add_text(app, "--names", run.class_names, "FILE", "Class names to draw, one a line")->needs(draw);
+  add_text(app, "--names", run.class_names, "FILE",
+           "Class names to draw: YAML, JSON, or one a line")
+      ->needs(draw);
   add_photo_flags(app, run.photo);
 }
 

@@ -46,6 +46,7 @@ struct EditCommand {
   bool keep_external_data = false;
   bool external_data = false;
   bool embed_data = false;
+  bool replace_data = false;
   bool timing = false;
   bool verify = false;
   VerifyFlags checks{};

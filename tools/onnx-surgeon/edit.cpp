@@ -24,7 +24,7 @@ void require_usable_output(const EditCommand& command) {
   if (isatty(STDOUT_FILENO) != 0) {
     throw terminal_is_no_file("no output was named, and standard output is a terminal");
   }
-  if (command.external_data || command.keep_external_data) {
+  if (command.external_data || command.keep_external_data || command.replace_data) {
     throw usage_error("standard output has no folder to hold external data")
         .hint("name an output file");
   }
@@ -54,15 +54,28 @@ void report_step(const Step& step, const Report& report, Terminal& terminal) {
   for (const std::string& line : report.warnings) terminal.warn(step.pass + ": " + line);
 }
 
+std::string listed(const std::vector<std::filesystem::path>& files) {
+  const std::string first = quote(std::filesystem::proximate(files.front()).string());
+  return files.size() == 1 ? first : fmt::format("{} and {} more", first, files.size() - 1);
+}
+
+void report_files(const SavedFiles& saved, Terminal& terminal) {
+  if (!saved.data_files.empty()) terminal.note("the weights are in " + listed(saved.data_files));
+  if (saved.old_data_files.empty()) return;
+  terminal.note("the replaced model's weights are still in " + listed(saved.old_data_files) +
+                "; remove them if no other model needs them, or save with --replace-data");
+}
+
 void write_model(const Model& model, const EditCommand& command, Terminal& terminal) {
   terminal.begin("writing");
   const SaveOptions options{
       .weights = storage_for(command),
-      .progress = [&](std::uint64_t done, std::uint64_t total) { terminal.advance(done, total); }};
+      .progress = [&](std::uint64_t done, std::uint64_t total) { terminal.advance(done, total); },
+      .replace_data = command.replace_data};
   if (command.output == "-") {
     save_descriptor(model, STDOUT_FILENO, options);
   } else {
-    save(model, command.output, options);
+    report_files(save(model, command.output, options), terminal);
   }
 }
 

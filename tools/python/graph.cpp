@@ -297,6 +297,29 @@ void bind_model(nb::module_& module, nb::class_<Model>& type) {
           nb::sig("def __exit__(self, *raised: object) -> None"));
 }
 
+/// A dict class that refuses to change, as nothing would come of changing a copy. Never released.
+nb::handle read_only_dict() {
+  const nb::module_ builtins = nb::module_::import_("builtins");
+  nb::dict members;
+  for (const char* name : {"__setitem__", "__delitem__", "__ior__", "clear", "pop", "popitem",
+                           "setdefault", "update"}) {
+    members[name] = nb::cpp_function([](const nb::args&, const nb::kwargs&) {
+      throw nb::type_error(
+          "metadata is immutable; write owner.metadata = Metadata(old.doc_string, "
+          "{**old.properties, key: value})");
+    });
+  }
+  // Its copies are plain dictionaries.
+  members["__reduce__"] = nb::cpp_function(
+      [](const nb::dict& self) {
+        return nb::make_tuple(nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type)),
+                              nb::make_tuple(self.attr("copy")()));
+      },
+      nb::is_method());
+  return builtins.attr("type")("Properties", nb::make_tuple(builtins.attr("dict")), members)
+      .release();
+}
+
 }  // namespace
 
 void bind_graph(nb::module_& module) {
@@ -304,7 +327,10 @@ void bind_graph(nb::module_& module) {
       .def(nb::init<std::string, Named<std::string>>(), "doc_string"_a = "",
            "properties"_a = nb::dict())
       .def_ro("doc_string", &Metadata::doc_string)
-      .def_ro("properties", &Metadata::properties);
+      .def_prop_ro(
+          "properties",
+          [type = read_only_dict()](const Metadata& metadata) { return type(metadata.properties); },
+          nb::sig("def properties(self) -> collections.abc.Mapping[str, str]"));
 
   nb::class_<Value> value(module, "Value", "A graph input, a weight or a node's result.");
   nb::class_<Node> node(module, "Node", "One operation. Make one with a Builder.");

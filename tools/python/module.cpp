@@ -67,19 +67,28 @@ void bind_io(nb::module_& module) {
       .value("external", WeightStorage::external)
       .value("keep_external", WeightStorage::keep_external);
 
-  module.def("load", load, "path"_a, nb::call_guard<nb::gil_scoped_release>(),
-             "Weights stay in their files, which must not change while they are in use.");
+  nb::class_<SavedFiles>(module, "SavedFiles", "Where a save has left the weights.")
+      .def_ro("data_files", &SavedFiles::data_files)
+      .def_ro("old_data_files", &SavedFiles::old_data_files,
+              "Those of the replaced model, which the new one does not use.");
+
+  module.def(
+      "load", [](const Path& path, bool mapped) { return load(path, {.mapped = mapped}); },
+      "path"_a, nb::kw_only(), "mapped"_a = false, nb::call_guard<nb::gil_scoped_release>(),
+      "Copies the file into memory, unless `mapped`. External data stays in its files.");
   module.def(
       "save",
-      [](const Model& model, const Path& path, WeightStorage weights) {
-        save(model, path, {.weights = weights});
+      [](const Model& model, const Path& path, WeightStorage weights, bool replace_data) {
+        return save(model, path, {.weights = weights, .replace_data = replace_data});
       },
-      "model"_a, "path"_a, nb::kw_only(), "weights"_a = SaveOptions().weights);
+      "model"_a, "path"_a, nb::kw_only(), "weights"_a = SaveOptions().weights,
+      "replace_data"_a = false);
   module.def("from_bytes", model_from_bytes, "data"_a, "folder"_a = nb::none(),
              "Reads a serialised ModelProto. External data is looked for in `folder`.");
   module.def("to_bytes", model_to_bytes, "model"_a);
   module.def("from_text", from_text, "text"_a);
-  module.def("to_text", to_text, "model"_a, "ONNX text, for reading. It is lossy.");
+  module.def("to_text", to_text, "model"_a,
+             "ONNX text, for reading. It leaves out what text cannot hold.");
   module.def(
       "from_proto",
       [](const ModelProto& proto, const std::optional<Path>& folder) {

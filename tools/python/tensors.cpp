@@ -203,7 +203,7 @@ nb::object content_of(const Attribute& attribute) {
 void bind_tensors(nb::module_& module) {
   bind_types(module);
 
-  nb::class_<Tensor>(module, "Tensor", "An immutable array. A loaded one stays in its file.")
+  nb::class_<Tensor>(module, "Tensor", "An immutable array.")
       .def(
           "__init__",
           [](Tensor* self, const ArrayLike& array) { new (self) Tensor(to_tensor(array)); },

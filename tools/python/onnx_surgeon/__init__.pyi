@@ -149,7 +149,7 @@ class Type:
     def __repr__(self) -> str: ...
 
 class Tensor:
-    """An immutable array. A loaded one stays in its file."""
+    """An immutable array."""
 
     def __init__(self, array: ArrayLike) -> None: ...
     @staticmethod
@@ -193,7 +193,7 @@ class Metadata:
     @property
     def doc_string(self) -> str: ...
     @property
-    def properties(self) -> dict[str, str]: ...
+    def properties(self) -> Mapping[str, str]: ...
 
 class Value:
     """A graph input, a weight or a node's result."""
@@ -429,14 +429,27 @@ class WeightStorage(enum.Enum):
 
     keep_external = 3
 
-def load(path: str | os.PathLike[str]) -> Model:
+class SavedFiles:
+    """Where a save has left the weights."""
+
+    @property
+    def data_files(self) -> list[pathlib.Path]: ...
+    @property
+    def old_data_files(self) -> list[pathlib.Path]:
+        """Those of the replaced model, which the new one does not use."""
+
+def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
     """
-    Weights stay in their files, which must not change while they are in use.
+    Copies the file into memory, unless `mapped`. External data stays in its files.
     """
 
 def save(
-    model: Model, path: str | os.PathLike[str], *, weights: WeightStorage = WeightStorage.automatic
-) -> None: ...
+    model: Model,
+    path: str | os.PathLike[str],
+    *,
+    weights: WeightStorage = WeightStorage.automatic,
+    replace_data: bool = False,
+) -> SavedFiles: ...
 def from_bytes(data: bytes, folder: str | os.PathLike[str] | None = None) -> Model:
     """
     Reads a serialised ModelProto. External data is looked for in `folder`.
@@ -445,7 +458,7 @@ def from_bytes(data: bytes, folder: str | os.PathLike[str] | None = None) -> Mod
 def to_bytes(model: Model) -> bytes: ...
 def from_text(text: str) -> Model: ...
 def to_text(model: Model) -> str:
-    """ONNX text, for reading. It is lossy."""
+    """ONNX text, for reading. It leaves out what text cannot hold."""
 
 def from_proto(proto: onnx.ModelProto, folder: str | os.PathLike[str] | None = None) -> Model: ...
 def to_proto(model: Model) -> onnx.ModelProto: ...

@@ -29,10 +29,21 @@ def test_a_handle_keeps_its_model_alive(testdata: Path, kind: str) -> None:
 def test_the_last_handle_frees_the_model(tmp_path: Path, classifier: Model) -> None:
     Builder.at_end(classifier.graph).constant(np.zeros(1 << 20), "large")
     surgeon.save(classifier, tmp_path / "held.onnx")
-    value = surgeon.load(tmp_path / "held.onnx").graph.nodes[0].output()
+    value = surgeon.load(tmp_path / "held.onnx", mapped=True).graph.nodes[0].output()
     assert "held.onnx" in Path("/proc/self/maps").read_text()
     del value
     assert "held.onnx" not in Path("/proc/self/maps").read_text()
+
+
+def test_metadata_refuses_a_change_that_would_be_lost(classifier: Model) -> None:
+    classifier.metadata = surgeon.Metadata("", {"a": "1"})
+    properties = classifier.metadata.properties
+    with pytest.raises(TypeError, match="Metadata"):
+        properties["b"] = "2"
+    with pytest.raises(TypeError, match="Metadata"):
+        properties.update(b="2")
+    classifier.metadata = surgeon.Metadata("", {**properties, "b": "2"})
+    assert classifier.metadata.properties == {"a": "1", "b": "2"}
 
 
 def test_an_erased_handle_raises(classifier: Model) -> None:

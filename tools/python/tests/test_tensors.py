@@ -76,7 +76,7 @@ def test_other_arrays_are_refused(array: Any) -> None:
 def test_a_weight_is_a_view_of_its_file(tmp_path: Path, weights: surgeon.WeightStorage) -> None:
     values = np.arange(1 << 20, dtype=np.float32)
     surgeon.save(holding(values), tmp_path / "m.onnx", weights=weights)
-    view = np.asarray(weight_of(surgeon.load(tmp_path / "m.onnx")))
+    view = np.asarray(weight_of(surgeon.load(tmp_path / "m.onnx", mapped=True)))
     gc.collect()
 
     maps = [line for line in Path("/proc/self/maps").read_text().splitlines() if "m.onnx" in line]
@@ -87,6 +87,37 @@ def test_a_weight_is_a_view_of_its_file(tmp_path: Path, weights: surgeon.WeightS
         view[0] = 1
     with pytest.raises(ValueError, match="WRITEABLE"):
         view.flags.writeable = True
+
+
+def test_a_loaded_model_can_be_written_over_its_own_file(tmp_path: Path) -> None:
+    path = tmp_path / "m.onnx"
+    values = np.arange(10_000, dtype=np.float32)
+    surgeon.save(holding(values), path)
+    model, mapped = surgeon.load(path), surgeon.load(path, mapped=True)
+    view = weight_of(model).numpy()
+    with open(path, "wb") as file:
+        file.write(surgeon.to_bytes(model))
+    np.testing.assert_array_equal(weight_of(surgeon.load(path)).numpy(), values)
+
+    path.write_bytes(bytes(50_000))
+    np.testing.assert_array_equal(view, values)
+    with pytest.raises(Error, match="was changed"):
+        weight_of(mapped).numpy()
+
+
+def test_save_says_where_the_weights_are(tmp_path: Path) -> None:
+    def save(value: float, replace: bool) -> list[list[str]]:
+        saved = surgeon.save(
+            holding(np.full(1000, value)),
+            tmp_path / "m.onnx",
+            weights=surgeon.WeightStorage.external,
+            replace_data=replace,
+        )
+        return [[path.name for path in paths] for paths in (saved.data_files, saved.old_data_files)]
+
+    assert save(1, False) == [["m.onnx.data"], []]
+    assert save(2, False) == [["m.onnx.1.data"], ["m.onnx.data"]]
+    assert save(3, True) == [["m.onnx.data"], []]
 
 
 def test_a_tensor_does_not_follow_the_array_it_was_made_from() -> None:

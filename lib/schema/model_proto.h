@@ -1,0 +1,17 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include "onnx_surgeon/error.h"
+
+namespace onnx_surgeon::detail {
+
+inline onnx::ModelProto model_proto(const std::string& bytes) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(bytes)) {
+    throw Error(ErrorCode::limit_exceeded, "protobuf cannot read the model: it nests too deeply");
+  }
+  return model;
+}
+
+}  // namespace onnx_surgeon::detail
