@@ -3,6 +3,8 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <thread>
 
 #include "onnx_surgeon/io.h"
@@ -100,12 +102,51 @@ std::span<std::byte> bytes_of(OrtValue* value, std::size_t size) {
   return {static_cast<std::byte*>(data), size};
 }
 
+/// ONNX Runtime numbers these types otherwise than ONNX does.
+constexpr auto renumbered = std::to_array<std::pair<DataType, int>>(
+    {{DataType::uint2, 24}, {DataType::int2, 25}, {DataType::float8e8m0, 26}});
+
+DataType data_type_for(int element) {
+  const auto found = std::ranges::find(renumbered, element, &std::pair<DataType, int>::second);
+  return found == renumbered.end() ? static_cast<DataType>(element) : found->first;
+}
+
+Type type_of(const OrtValue* value) {
+  OrtTensorTypeAndShapeInfo* info = nullptr;
+  must(api().GetTensorTypeAndShape(value, &info));
+  const Owned<OrtTensorTypeAndShapeInfo> owned(info);
+  ONNXTensorElementDataType element{};
+  std::size_t rank = 0;
+  must(api().GetTensorElementType(info, &element));
+  must(api().GetDimensionsCount(info, &rank));
+  Ints dims(rank);
+  must(api().GetDimensions(info, dims.data(), rank));
+  return {data_type_for(element), Shape(dims.begin(), dims.end())};
+}
+
+/// Releases differ in which of the two numbers they take here, so each is tried.
+Owned<OrtValue> allocated_like(const Tensor& tensor) {
+  std::vector numbers{static_cast<int>(tensor.dtype())};
+  for (const auto& [dtype, number] : renumbered) {
+    if (dtype == tensor.dtype()) numbers.push_back(number);
+  }
+  for (const int number : numbers) {
+    OrtValue* value = nullptr;
+    OrtStatus* status =
+        api().CreateTensorAsOrtValue(ort().allocator, tensor.dims().data(), tensor.rank(),
+                                     static_cast<ONNXTensorElementDataType>(number), &value);
+    Owned<OrtValue> owned(value);
+    if (!status && type_of(value).dtype() == tensor.dtype()) return owned;
+    if (number == numbers.back()) must(status);
+    if (status) api().ReleaseStatus(status);
+  }
+  throw Error(ErrorCode::unsupported, "ONNX Runtime " + ort().release + " has no type " +
+                                          std::string(to_string(tensor.dtype())));
+}
+
 Owned<OrtValue> to_ort(const Tensor& tensor) {
-  OrtValue* value = nullptr;
-  must(api().CreateTensorAsOrtValue(ort().allocator, tensor.dims().data(), tensor.rank(),
-                                    static_cast<ONNXTensorElementDataType>(tensor.dtype()),
-                                    &value));
-  Owned<OrtValue> owned(value);
+  Owned<OrtValue> owned = allocated_like(tensor);
+  OrtValue* value = owned.get();
   if (tensor.dtype() == DataType::string) {
     std::vector<const char*> texts;
     for (const std::string& text : tensor.strings()) texts.push_back(text.c_str());
@@ -128,19 +169,11 @@ std::vector<std::string> strings_of(const OrtValue* value, std::size_t count) {
 }
 
 Tensor from_ort(OrtValue* value) {
-  OrtTensorTypeAndShapeInfo* info = nullptr;
-  must(api().GetTensorTypeAndShape(value, &info));
-  const Owned<OrtTensorTypeAndShapeInfo> owned(info);
-  ONNXTensorElementDataType element{};
-  std::size_t rank = 0;
-  std::size_t count = 0;
-  must(api().GetTensorElementType(info, &element));
-  must(api().GetDimensionsCount(info, &rank));
-  must(api().GetTensorShapeElementCount(info, &count));
-  Ints dims(rank);
-  must(api().GetDimensions(info, dims.data(), rank));
-
-  const auto dtype = static_cast<DataType>(element);
+  const Type type = type_of(value);
+  const DataType dtype = type.dtype();
+  const Ints dims = type.sizes().value_or(Ints());
+  const std::size_t count =
+      std::accumulate(dims.begin(), dims.end(), std::size_t{1}, std::multiplies());
   if (dtype == DataType::string) return Tensor::of_strings(dims, strings_of(value, count));
   const auto bytes = bytes_of(value, (count * bit_width(dtype) + 7) / 8);
   return {dtype, dims, {bytes.begin(), bytes.end()}};

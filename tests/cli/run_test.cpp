@@ -145,4 +145,25 @@ TEST_CASE("--draw puts the box on the photo") {
   shell.expect(1, "onnx-surgeon run m.onnx --input boxes.png --draw again.png", {"add-nms"});
 }
 
+TEST_CASE("--names reads the files that frameworks keep their classes in") {
+  const Shell shell;
+  shell.add_model("net.onnx", fixed_detector);
+  const std::string draw =
+      "onnx-surgeon run net.onnx --input $DATA/scene.png --draw boxes.png --names ";
+  for (const auto& [name, text] : std::map<std::string, std::string>{
+           {"data.yaml", "path: ../coco\nnc: 2\nnames:\n  0: zero\n  1: one\n"},
+           {"LIST.YML", "\xEF\xBB\xBFnames: [zero, one]\r\n"},
+           {"infer_cfg.yml", "arch: GFL\nlabel_list:\n- zero\n- one\n"},
+           {"config.json", R"({"id2label": {"1": "one", "0": "zero"}})"}}) {
+    write_file(shell / name.c_str(), text);
+    shell.expect(0, draw + name, {"class 1, one\n"});
+  }
+  write_file(shell / "other.yaml", "path: ../coco\nnc: 2\n");
+  shell.expect(1, draw + "other.yaml", {"expected class names"});
+}
+
+TEST_CASE("a PNG's gamma is ignored, as OpenCV and Pillow ignore it") {
+  CHECK(fed_to("uint8[1,3,1,1]", "linear_gamma.png").to_ints() == Ints{64, 128, 192});
+}
+
 }  // namespace onnx_surgeon::test

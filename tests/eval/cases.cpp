@@ -68,7 +68,8 @@ void check_close(const Tensor& got, const Tensor& want) {
   const std::vector<double> theirs = want.to_doubles();
   for (std::size_t i = 0; i < ours.size(); ++i) {
     if (ours[i] == theirs[i] || (std::isnan(ours[i]) && std::isnan(theirs[i]))) continue;
-    if (std::abs(ours[i] - theirs[i]) <= tolerance * (1 + std::abs(ours[i]))) continue;
+    const double bound = tolerance * (1 + std::abs(theirs[i]));
+    if (std::isfinite(bound) && std::abs(ours[i] - theirs[i]) <= bound) continue;
     FAIL_CHECK("element " << i << " is " << ours[i] << ", and " << theirs[i] << " at run time");
     return;
   }

@@ -2,7 +2,8 @@ surgeon_glob(sources .)
 add_executable(onnx-surgeon ${sources})
 target_link_libraries(onnx-surgeon PRIVATE
   onnx_surgeon surgeon_common CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG
-  Threads::Threads)
+  Threads::Threads surgeon_yaml yaml-cpp::yaml-cpp)
+target_include_directories(onnx-surgeon PRIVATE ${PROJECT_BINARY_DIR}/rooms/yaml)
 
 # The registry loads the plugins at run time, through the same door as a stranger's.
 get_property(plugins GLOBAL PROPERTY ONNX_SURGEON_PLUGINS)

@@ -1,49 +1,10 @@
 #include "detections.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-
-#include "files.h"
 
 namespace onnx_surgeon::cli {
 namespace {
-
-ClassNames names_in_lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  ClassNames names;
-  for (std::int64_t category = 0; !text.empty(); ++category) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    names[category] = line.substr(0, line.find_last_not_of(" \t\r") + 1);
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-  }
-  return names;
-}
-
-// Exporters write a Python dictionary or list, {0: 'person', 1: "dog's toy"}, or the same in JSON.
-ClassNames names_in_literal(std::string_view text) {
-  ClassNames names;
-  std::int64_t category = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char opening = text[at];
-    if (opening >= '0' && opening <= '9') {
-      const char* end = std::from_chars(&text[at], text.data() + text.size(), category).ptr;
-      at = static_cast<std::size_t>(end - text.data()) - 1;
-    } else if (opening == '\'' || opening == '"') {
-      std::string word;
-      for (++at; at < text.size() && text[at] != opening; ++at) {
-        if (text[at] == '\\' && at + 1 < text.size()) ++at;
-        word += text[at];
-      }
-      if (at + 1 < text.size() && text[at + 1] == ':') {
-        std::from_chars(word.data(), word.data() + word.size(), category);
-      } else if (category < INT64_MAX) {
-        names[category++] = word;
-      }
-    }
-  }
-  return names;
-}
 
 // Four outputs in a row, whatever their names: int [B,1], [B,K,4], float [B,K] and [B,K].
 std::span<const NamedTensors::value_type> detector_outputs(const NamedTensors& outputs) {
@@ -83,11 +44,6 @@ std::array<double, 2> box_unit(const std::vector<Detection>& detections, const I
 }
 
 }  // namespace
-
-ClassNames class_names(const Model& model, const std::string& file) {
-  if (!file.empty()) return names_in_lines(read_bytes(file, std::size_t{16} << 20U));
-  return names_in_literal(model.metadata().find("names").value_or(""));
-}
 
 std::vector<Detection> find_detections(const NamedTensors& outputs, const Inputs& inputs,
                                        const ClassNames& names, Terminal& terminal) {

@@ -2,15 +2,13 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "class_names.h"
 #include "inputs.h"
 
 namespace onnx_surgeon::cli {
-
-using ClassNames = std::map<std::int64_t, std::string>;
 
 struct Detection {
   /// Left, top, right and bottom, in the photo's pixels.
@@ -20,9 +18,6 @@ struct Detection {
   /// Empty if the class has none.
   std::string name;
 };
-
-/// From a file of one name a line if `file` is not empty, or else from the model's metadata.
-ClassNames class_names(const Model& model, const std::string& file);
 
 /// The first image's rows in the count, boxes, scores and classes that end a detector.
 std::vector<Detection> find_detections(const NamedTensors& outputs, const Inputs& inputs,

@@ -51,19 +51,28 @@ unsigned exif_orientation(std::string_view tiff) {
   return 1;
 }
 
-unsigned png_orientation(std::string_view bytes) {
-  for (std::size_t at = 8; at + 8 <= bytes.size(); at += 12 + unsigned_at(bytes, at, 4, true)) {
-    if (bytes.substr(at + 4, 4) == "eXIf") return exif_orientation(bytes.substr(at + 8));
+/// A PNG as a network's training saw it: OpenCV and Pillow ignore its gamma, which libpng applies.
+struct PlainPng {
+  explicit PlainPng(std::string_view file) : bytes(file.substr(0, 8)) {
+    for (std::size_t at = 8; at + 8 <= file.size(); at += 12 + unsigned_at(file, at, 4, true)) {
+      const std::string_view chunk = file.substr(at, 12 + unsigned_at(file, at, 4, true));
+      const std::string_view kind = chunk.substr(4, 4);
+      if (kind == "eXIf") orientation = exif_orientation(chunk.substr(8));
+      if (kind != "gAMA" && kind != "cHRM" && kind != "iCCP" && kind != "cICP") bytes += chunk;
+    }
   }
-  return 1;
-}
+
+  std::string bytes;
+  unsigned orientation = 1;
+};
 
 Error damaged_image(std::string_view format, const char* reason) {
   return {ErrorCode::invalid_file,
           "the " + std::string(format) + " is damaged or truncated: " + printable(reason)};
 }
 
-Image decode_png(std::string_view bytes) {
+Image decode_png(std::string_view file) {
+  const auto [bytes, orientation] = PlainPng(file);
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   const std::unique_ptr<png_image, void (*)(png_image*)> closer(&png, png_image_free);
@@ -81,7 +90,7 @@ Image decode_png(std::string_view bytes) {
   for (std::size_t i = 0; i < rgba.size() / 4; ++i) {
     std::copy_n(&rgba[i * 4], 3, &image.pixels[i * 3]);
   }
-  return upright(std::move(image), png_orientation(bytes));
+  return upright(std::move(image), orientation);
 }
 
 // libjpeg leaves by longjmp, so whatever has a destructor lives here, outside the frames it skips.
