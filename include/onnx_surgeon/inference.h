@@ -14,19 +14,25 @@ namespace detail {
 class Engine;
 }
 
+struct InferenceOptions {
+  /// Take axes of the inputs that have one name to have one size, which no runtime checks.
+  bool trust_dim_names = false;
+};
+
 /// What is certain about a model's values. It believes the main graph's input types and the
 /// weights, and no other declared shape. Answers are worked out on demand, for new nodes too, and
 /// remembered: after an edit that changes what an existing value holds, start a new Inference.
 class ONNX_SURGEON_API Inference {
  public:
   explicit Inference(const Model& model);
+  Inference(const Model& model, const InferenceOptions& options);
 
   /// Every dimension is a number or a symbol, made up if need be, so equal dimensions are equal at
   /// run time. The rank or the whole type may be unknown, as it is for a null value.
   const Type& type(Value value) const;
   DataType dtype(Value value) const { return type(value).dtype(); }
   const std::optional<Shape>& shape(Value value) const { return type(value).shape(); }
-  /// The type to write into a model: `type` without made-up symbols, its gaps filled from the
+  /// The type to write into a model: `type` under the inputs' own names, its gaps filled from the
   /// declared type where the two do not contradict each other.
   Type declarable_type(Value value) const;
 
@@ -36,7 +42,7 @@ class ONNX_SURGEON_API Inference {
   std::optional<std::vector<Dim>> elements(Value value) const;
   /// Whether a symbol or number is certain not to be negative.
   bool is_non_negative(const Dim& dim) const;
-  /// Whether a size may be 0 though no input is empty: it counts what data, Slice or Range selects.
+  /// Whether a size may be 0, as any open size of an input may.
   bool may_vanish(const Dim& dim) const;
   /// The product of dimensions, as a number or symbol that can be compared with others.
   Dim product(const std::vector<Dim>& dims) const;

@@ -9,6 +9,7 @@
 #include "onnx_surgeon/data_type.h"
 #include "onnx_surgeon/error.h"
 #include "onnx_surgeon/evaluate.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/graph.h"
 #include "onnx_surgeon/inference.h"
 #include "onnx_surgeon/io.h"

@@ -38,6 +38,10 @@ struct CustomOperator {
   std::function<int(const Node&, const Inference&)> minimum_opset{};
   /// Writes the node's meaning in standard operators, and returns one value for each output.
   std::function<std::vector<Value>(const Node&, const Inference&, Builder&)> lower{};
+  /// The batch rule: this many inputs, from the first, and all outputs have the batch as their
+  /// first axis, and each sample is computed by itself. With 0, `set-shapes` cannot change the
+  /// batch.
+  std::size_t batched_inputs = 0;
 };
 
 /// What the plugins in `registry()` know of this node, or null.

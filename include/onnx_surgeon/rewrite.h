@@ -63,6 +63,8 @@ struct RewriteOptions {
   bool subgraphs = true;
   /// Note why each remaining node was declined.
   bool explain = false;
+  /// As in `InferenceOptions`.
+  bool trust_dim_names = false;
 };
 
 /// Applies rules, the first that fits, until none does, and removes what is dead. Only the

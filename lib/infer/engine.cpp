@@ -71,8 +71,9 @@ std::optional<Elements> elements_of(const Facts& facts) {
   return Elements(numbers.begin(), numbers.end());
 }
 
-Engine::Engine(const Model& model)
-    : library_(&data_of(model)), symbols_(std::make_shared<Symbols>()) {
+Engine::Engine(const Model& model, bool trusts_names, Symbols::Equalities known)
+    : library_(&data_of(model)),
+      symbols_(std::make_shared<Symbols>(trusts_names, std::move(known))) {
   // First, so that no expression is given a name that an input uses.
   for (const Value& input : model.graph().inputs()) facts(input);
 }
@@ -81,6 +82,17 @@ Engine::Engine(Engine& caller, const Node& call)
     : library_(caller.library_),
       symbols_(caller.symbols_),
       prefix_(caller.prefix_ + std::to_string(call.id()) + "/") {}
+
+void Engine::unite_namesakes() {
+  // One equality can bring another to light, but seldom a third.
+  constexpr int most_rounds = 3;
+  for (int round = 0; round < most_rounds && symbols_->has_namesakes(); ++round) {
+    const std::size_t known = symbols_->equalities().size();
+    for (const Node& node : library().graph().nodes()) fault(node);
+    if (symbols_->equalities().size() == known) return;
+    *this = Engine(library(), false, symbols_->equalities());
+  }
+}
 
 Engine::Entry& Engine::entry(const ValueData& value) {
   const std::size_t block = value.id / block_size;

@@ -32,9 +32,13 @@ using Transfer = void (*)(Site&);
 /// Works out and remembers the facts of a model's values.
 class Engine {
  public:
-  explicit Engine(const Model& model);
+  Engine(const Model& model, bool trusts_names, Symbols::Equalities known = {});
   /// For a scratch model that holds the body of a function that `call`, a node of `caller`, runs.
   Engine(Engine& caller, const Node& call);
+
+  /// Starts afresh, knowing which axes of one name the main graph needs to be equal. That takes a
+  /// walk over all of it, so it is for callers that will ask about every value.
+  void unite_namesakes();
 
   const Facts& facts(const Value& value);
   /// Infers a node again, or for the first time. Returns whether known facts changed.

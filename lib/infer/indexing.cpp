@@ -59,7 +59,7 @@ void concat(Site& site) {
     }
     if (part->size() != shape->size()) throw_misfit("the inputs differ in rank");
     for (std::size_t at = 0; at < part->size(); ++at) {
-      if (at != axis) (*shape)[at] = common_size((*shape)[at], (*part)[at]);
+      if (at != axis) (*shape)[at] = site.common_size((*shape)[at], (*part)[at]);
     }
     total = site.symbols.add(total, (*part)[axis]);
   }
@@ -108,7 +108,7 @@ Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& 
     if (symbols.is_non_negative(count) || (start == 0 && last == size)) return count;
   }
   if (step.number() == 1 && start == 0 && last == size && is_open) return size;
-  return symbols.opaque_count("slice", {size, start, last, step});
+  return symbols.opaque("slice", {size, start, last, step});
 }
 
 void slice(Site& site) {
@@ -171,7 +171,7 @@ void split(Site& site) {
   if (parts.size() != site.outputs.size()) throw_misfit("there must be one size for each output");
   Dim sum = 0;
   for (const Dim& part : parts) sum = site.symbols.add(sum, part);
-  if (!sum.is_unknown()) common_size(sum, whole);
+  if (!sum.is_unknown()) site.common_size(sum, whole);
 
   const auto& source = site.input(0).elements;
   const auto lengths = source && shape.size() == 1 ? static_sizes(parts) : std::nullopt;

@@ -10,31 +10,40 @@ using namespace detail;
 
 namespace {
 
-Type without_made_up_symbols(const Type& type) {
+Type declarable(const Type& type, Symbols& symbols) {
   if (type.kind() == Type::Kind::sequence)
-    return Type::sequence_of(without_made_up_symbols(type.element()));
+    return Type::sequence_of(declarable(type.element(), symbols));
   if (type.kind() == Type::Kind::optional)
-    return Type::optional_of(without_made_up_symbols(type.element()));
+    return Type::optional_of(declarable(type.element(), symbols));
   if (!type.shape()) return type;
   Shape shape = *type.shape();
-  std::ranges::replace_if(shape, Symbols::is_made_up, Dim());
+  for (Dim& dim : shape) dim = symbols.declarable(dim);
+  return type.with_shape(std::move(shape));
+}
+
+/// Paddle writes -1 for an open size, which ONNX's checker takes for a number.
+Type without_negative_sizes(const Type& type) {
+  const auto is_negative = [](const Dim& dim) { return dim.number() && !dim.size(); };
+  if (!type.shape() || std::ranges::none_of(*type.shape(), is_negative)) return type;
+  Shape shape = *type.shape();
+  std::ranges::replace_if(shape, is_negative, Dim());
   return type.with_shape(std::move(shape));
 }
 
 }  // namespace
 
 Type Engine::reconciled_type(const Value& value, bool complete) {
-  const Type& declared = value.type();
+  const Type declared = complete ? without_negative_sizes(value.type()) : value.type();
   const Type& inferred = facts(value).type;
   if (!inferred.is_known() || (!declared.is_known() && !complete)) return declared;
-  if (declared.kind() != inferred.kind()) return without_made_up_symbols(inferred);
+  if (declared.kind() != inferred.kind()) return declarable(inferred, *symbols_);
   if (!inferred.is_tensor()) return declared;
 
   Type typed =
       inferred.dtype() == DataType::undefined ? declared : declared.with_dtype(inferred.dtype());
   if (!inferred.shape() || (!declared.shape() && !complete)) return typed;
   if (declared.rank() != inferred.rank())
-    return without_made_up_symbols(typed.with_shape(inferred.shape()));
+    return declarable(typed.with_shape(inferred.shape()), *symbols_);
 
   Shape shape = *declared.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -43,15 +52,17 @@ Type Engine::reconciled_type(const Value& value, bool complete) {
     bool corrects = certain.number() && (complete || dim.number());
     if (!certain.number()) {
       const bool is_stale = dim.size() && symbols_->follows_inputs(certain);
-      const bool is_gap = !dim.size() && dim.symbol().empty() && !Symbols::is_made_up(certain);
+      const bool is_gap = dim.is_unknown() && !symbols_->declarable(certain).is_unknown();
       corrects = complete ? is_stale || is_gap : is_stale && !value.is_output();
     }
-    if (corrects) dim = Symbols::is_made_up(certain) ? Dim() : certain;
+    if (corrects) dim = symbols_->declarable(certain);
   }
   return typed.with_shape(std::move(shape));
 }
 
-Inference::Inference(const Model& model) : engine_(std::make_shared<Engine>(model)) {}
+Inference::Inference(const Model& model) : Inference(model, {}) {}
+Inference::Inference(const Model& model, const InferenceOptions& options)
+    : engine_(std::make_shared<Engine>(model, options.trust_dim_names)) {}
 Inference::Inference(Engine& borrowed) : engine_(std::shared_ptr<Engine>(), &borrowed) {}
 
 const Type& Inference::type(Value value) const { return engine_->facts(value).type; }

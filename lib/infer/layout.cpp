@@ -46,7 +46,7 @@ Dim size_unless_zero(Symbols& symbols, const Shape& target, std::size_t axis,
   };
   const bool must_hold_the_zero = symbols.vanishes_with(symbols.product(*old), dim) &&
                                   std::ranges::count_if(target, may_be_zero) == 1;
-  return must_hold_the_zero ? dim : symbols.opaque_count("unless 0", {dim, (*old)[axis]});
+  return must_hold_the_zero ? dim : symbols.unless_zero(dim, (*old)[axis]);
 }
 
 void reshape(Site& site) {
@@ -111,7 +111,7 @@ void squeeze(Site& site) {
   const auto chosen = axis_mask(*axes, old.size());
   Shape shape;
   for (std::size_t axis = 0; axis < old.size(); ++axis) {
-    if (chosen[axis]) common_size(old[axis], 1);
+    if (chosen[axis]) site.common_size(old[axis], 1);
     if (axes->empty() ? old[axis] != 1 : !chosen[axis]) shape.push_back(old[axis]);
   }
   relabel(site, std::move(shape));
@@ -192,7 +192,7 @@ void range(Site& site) {
   };
   const Dim span = site.symbols.subtract(scalar(1), scalar(0));
   const Dim step = scalar(2);
-  Dim length = site.symbols.opaque_count("range", {span, step});
+  Dim length = site.symbols.opaque("range", {span, step});
   if (step.size() > 0 && site.symbols.is_non_negative(span)) {
     length = site.symbols.divide(site.symbols.add(span, *step.size() - 1), step);
   }

@@ -15,7 +15,7 @@ void mat_mul(Site& site) {
   const Shape& a = *site.shape(0);
   const Shape& b = *site.shape(1);
   if (a.empty() || b.empty()) throw_misfit("a scalar has no matrix product");
-  common_size(a.back(), b[b.size() - std::min<std::size_t>(b.size(), 2)]);
+  site.common_size(a.back(), b[b.size() - std::min<std::size_t>(b.size(), 2)]);
   const auto batch_of = [](const Shape& shape) {
     return Shape(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(std::ssize(shape), 2));
   };
@@ -36,7 +36,7 @@ void gemm(Site& site) {
   site.result(dtype);
   const Shape a = matrix(0, "transA");
   const Shape b = matrix(1, "transB");
-  common_size(a[1], b[0]);
+  site.common_size(a[1], b[0]);
   site.result(dtype, Shape{a[0], b[1]});
 }
 
@@ -115,9 +115,14 @@ void conv(Site& site) {
   if (shape.size() != weight.size() || shape.size() < 3) {
     throw_misfit("weight " + to_string(weight) + " does not fit shape " + to_string(shape));
   }
-  common_size(shape[1], site.symbols.multiply(weight[1], site.node.int_attribute("group", 1)));
+  site.common_size(shape[1], site.symbols.multiply(weight[1], site.node.int_attribute("group", 1)));
   shape[1] = weight[0];
-  site.result(dtype, slide(site, std::move(shape), {weight.begin() + 2, weight.end()}));
+  shape = slide(site, std::move(shape), {weight.begin() + 2, weight.end()});
+  // Runtimes refuse a convolution that has no place for its kernel.
+  for (std::size_t axis = 2; site.always_runs() && axis < shape.size(); ++axis) {
+    site.symbols.note_positive(shape[axis]);
+  }
+  site.result(dtype, std::move(shape));
 }
 
 void pool(Site& site) {

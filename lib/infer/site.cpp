@@ -79,12 +79,14 @@ std::vector<bool> axis_mask(const Ints& axes, std::size_t rank) {
   return mask;
 }
 
-Dim common_size(const Dim& a, const Dim& b) {
-  if (a.number() && b.number() && a != b) {
+Dim Site::common_size(const Dim& a, const Dim& b) const {
+  if (a == b) return a;
+  if (a.number() && b.number()) {
     throw_misfit("sizes " + to_string(a) + " and " + to_string(b) + " must be equal");
   }
-  const bool prefers_b =
-      b.number() || (!a.number() && Symbols::is_made_up(a) && !Symbols::is_made_up(b));
+  if (always_runs()) symbols.note_equal(a, b);
+  const bool prefers_b = b.number() || symbols.is_earlier_namesake(b, a) ||
+                         (!a.number() && Symbols::is_made_up(a) && !Symbols::is_made_up(b));
   return prefers_b ? b : a;
 }
 

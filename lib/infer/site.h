@@ -26,6 +26,11 @@ class Site {
   /// The same, if every element is a number.
   std::optional<Ints> ints(std::string_view name) const;
 
+  /// Whether the node is in the main graph, so that what it needs holds in every run that succeeds.
+  bool always_runs() const { return &node.graph() == &engine.library().graph(); }
+  /// The one size that two must both be.
+  Dim common_size(const Dim& a, const Dim& b) const;
+
   /// Sets the first output's type.
   void result(DataType dtype, std::optional<Shape> shape = std::nullopt) {
     outputs.front().type = {dtype, std::move(shape)};
@@ -45,8 +50,6 @@ class Site {
 std::size_t axis_within(std::int64_t axis, std::size_t rank);
 /// Marks the given axes, and throws if one is repeated.
 std::vector<bool> axis_mask(const Ints& axes, std::size_t rank);
-/// The one size that two must both be.
-Dim common_size(const Dim& a, const Dim& b);
 Shape broadcast_shapes(Symbols& symbols, const Shape& a, const Shape& b);
 std::optional<Ints> numbers_in(const std::optional<Elements>& elements);
 

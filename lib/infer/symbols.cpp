@@ -41,25 +41,66 @@ Dim Symbols::add_atom(Atom atom) {
 Dim Symbols::for_input(const Dim& declared) {
   if (declared.size()) return *declared.size();
   const std::string& symbol = declared.symbol();
-  if (is_placeholder(symbol))
-    return add_atom({"?i" + std::to_string(atoms_.size()), true, true, false});
-  const auto known = meanings_.find(symbol);
-  return known == meanings_.end() ? add_atom({symbol, true, true, false}) : dim_of(known->second);
+  if (is_placeholder(symbol)) return add_atom({"?i" + std::to_string(atoms_.size()), true, true});
+  const std::size_t count = ++name_counts_[symbol];
+  if (count > 1 && trusts_names_) return symbol;
+  has_namesakes_ = has_namesakes_ || count > 1;
+  std::string name = count == 1 ? symbol : symbol + "#" + std::to_string(count);
+  while (meanings_.contains(name)) name += '\'';
+  const auto equal = equalities_.find(name);
+  if (equal == equalities_.end()) return add_atom({name, true, true, true, symbol});
+  return dim_of(meanings_[name] = Polynomial(meanings_.at(equal->second)));
+}
+
+Symbols::Atom* Symbols::atom_of(const Dim& dim) {
+  if (dim.symbol().empty()) return nullptr;
+  const Polynomial polynomial = polynomial_of(dim);
+  const auto& [factors, coefficient] = *polynomial.begin();
+  const bool is_alone = polynomial.size() == 1 && factors.size() == 1 && coefficient == 1;
+  return is_alone ? &atoms_[factors.front()] : nullptr;
+}
+
+Dim Symbols::declarable(const Dim& dim) {
+  if (dim.symbol().empty()) return dim;
+  if (!has_namesakes_) return is_made_up(dim) ? Dim() : dim;
+  const Polynomial polynomial = polynomial_of(dim);
+  std::map<std::string_view, std::uint32_t> by_label;
+  for (const auto& [factors, coefficient] : polynomial) {
+    for (const std::uint32_t atom : factors) {
+      const std::string& label = atoms_[atom].label;
+      if (label.empty() || by_label.emplace(label, atom).first->second != atom) return {};
+    }
+  }
+  return spell(polynomial, &Atom::label);
+}
+
+bool Symbols::is_earlier_namesake(const Dim& a, const Dim& b) {
+  if (!has_namesakes_ || is_made_up(a) || is_made_up(b) || !atom_of(a) || !atom_of(b)) return false;
+  return atom_of(a) < atom_of(b) && atom_of(a)->label == atom_of(b)->label;
+}
+
+void Symbols::note_equal(const Dim& a, const Dim& b) {
+  if (is_earlier_namesake(a, b)) equalities_.emplace(b.symbol(), a.symbol());
+  if (is_earlier_namesake(b, a)) equalities_.emplace(a.symbol(), b.symbol());
+}
+
+void Symbols::note_positive(const Dim& dim) {
+  if (Atom* atom = atom_of(dim)) atom->may_vanish = false;
 }
 
 Symbols::Polynomial Symbols::polynomial_of(const Dim& dim) {
   if (dim.number()) return dim.number() == 0 ? Polynomial() : Polynomial{{{}, *dim.number()}};
   const std::string& symbol = dim.symbol();
-  if (!meanings_.contains(symbol)) add_atom({symbol, !symbol.starts_with("?n"), false, true});
+  if (!meanings_.contains(symbol)) add_atom({symbol, !symbol.starts_with("?n"), false});
   return meanings_.at(symbol);
 }
 
-std::string Symbols::spell(const Polynomial& polynomial) const {
+std::string Symbols::spell(const Polynomial& polynomial, std::string Atom::* word) const {
   std::string text;
   for (auto term = polynomial.rbegin(); term != polynomial.rend(); ++term) {
     const auto& [factors, coefficient] = *term;
     std::string part = coefficient == 1 && !factors.empty() ? "" : std::to_string(coefficient);
-    for (const std::uint32_t atom : factors) part += (part.empty() ? "" : "*") + atoms_[atom].name;
+    for (const std::uint32_t atom : factors) part += (part.empty() ? "" : "*") + atoms_[atom].*word;
     text += (text.empty() || coefficient < 0 ? "" : "+") + part;
   }
   return text.find('?') == std::string::npos ? text : "?e" + std::to_string(spellings_.size());
@@ -72,7 +113,7 @@ Dim Symbols::dim_of(const Polynomial& polynomial) {
   if (polynomial.size() > most_terms) return {};
   if (const auto known = spellings_.find(polynomial); known != spellings_.end())
     return known->second;
-  std::string name = spell(polynomial);
+  std::string name = spell(polynomial, &Atom::name);
   // An input may happen to have a symbol that is spelt like this expression.
   while (!meanings_.emplace(name, polynomial).second) name += '\'';
   return spellings_.emplace(polynomial, name).first->second;
@@ -155,6 +196,11 @@ Dim Symbols::broadcast(const Dim& a, const Dim& b) {
   }
   if (a.number() || b.number()) return a.number() ? a : b;
   if (a.is_unknown() || b.is_unknown()) return {};
+  // Where a size is 0, whatever stands in for it must be 1, or the node fails.
+  for (const auto& [one, other] : {std::pair(a, b), std::pair(b, a)}) {
+    const auto found = unless_zero_of_.find(one.symbol());
+    if (found != unless_zero_of_.end() && found->second == other) return other;
+  }
   // Either may be 1. Naming the result by its set of sources makes broadcasting again a no-op.
   std::vector<std::string> sources;
   for (const std::string& symbol : {a.symbol(), b.symbol()}) {
@@ -169,21 +215,20 @@ Dim Symbols::broadcast(const Dim& a, const Dim& b) {
   sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
   if (sources.size() > most_terms) return {};
   const Dim result = opaque("broadcast", Shape(sources.begin(), sources.end()));
-  broadcast_of_.emplace(result.symbol(), std::move(sources));
+  if (!broadcast_of_.emplace(result.symbol(), std::move(sources)).second) return result;
+  if (!may_vanish(a) && !may_vanish(b)) note_positive(result);
+  if (const Dim name = declarable(a); name == declarable(b)) atom_of(result)->label = name.symbol();
+  return result;
+}
+
+Dim Symbols::unless_zero(const Dim& size, const Dim& otherwise) {
+  const Dim result = opaque("unless 0", {size, otherwise});
+  if (!may_vanish(otherwise)) note_positive(result);
+  if (!result.is_unknown()) unless_zero_of_.emplace(result.symbol(), size);
   return result;
 }
 
 Dim Symbols::opaque(const std::string& function, const std::vector<Dim>& arguments) {
-  const auto vanishes = [&](const Dim& dim) { return has_vanishing_atom(dim); };
-  return named_result(function, arguments, std::ranges::any_of(arguments, vanishes));
-}
-
-Dim Symbols::opaque_count(const std::string& function, const std::vector<Dim>& arguments) {
-  return named_result(function, arguments, true);
-}
-
-Dim Symbols::named_result(const std::string& function, const std::vector<Dim>& arguments,
-                          bool vanishes) {
   std::string key = function;
   bool from_inputs = true;
   for (const Dim& argument : arguments) {
@@ -194,7 +239,7 @@ Dim Symbols::named_result(const std::string& function, const std::vector<Dim>& a
   }
   Dim& dim = opaque_[key];
   if (dim.is_unknown()) {
-    dim = add_atom({"?o" + std::to_string(atoms_.size()), true, from_inputs, vanishes});
+    dim = add_atom({"?o" + std::to_string(atoms_.size()), true, from_inputs});
   }
   return dim;
 }
@@ -214,15 +259,12 @@ bool Symbols::follows_inputs(const Dim& dim) {
   });
 }
 
-bool Symbols::has_vanishing_atom(const Dim& dim) {
-  if (dim.symbol().empty()) return dim.is_unknown();
-  return std::ranges::any_of(polynomial_of(dim), [&](const auto& term) {
-    return std::ranges::any_of(term.first, [&](auto atom) { return atoms_[atom].may_vanish; });
-  });
-}
-
 bool Symbols::may_vanish(const Dim& dim) {
-  return dim.number() == 0 || (has_vanishing_atom(dim) && !is_positive(dim));
+  if (dim.symbol().empty()) return dim.number().value_or(0) == 0;
+  const auto has_zero_factor = [&](const auto& term) {
+    return std::ranges::any_of(term.first, [&](auto atom) { return atoms_[atom].may_vanish; });
+  };
+  return !is_non_negative(dim) || std::ranges::all_of(polynomial_of(dim), has_zero_factor);
 }
 
 bool Symbols::vanishes_with(const Dim& a, const Dim& b) {

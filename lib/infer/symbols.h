@@ -15,12 +15,29 @@ namespace onnx_surgeon::detail {
 /// unknown, is unknown. A symbol that starts with '?' is made up, and is never written to a model.
 class Symbols {
  public:
-  /// What a declared dimension of one of the model's inputs stands for.
+  /// For an axis of the inputs, by its symbol here, an earlier axis of the same size.
+  using Equalities = std::unordered_map<std::string, std::string>;
+
+  Symbols(bool trusts_names, Equalities known)
+      : trusts_names_(trusts_names), equalities_(std::move(known)) {}
+
+  /// What a declared dimension of one of the model's inputs stands for. Exporters give one name to
+  /// sizes that differ, so a name that comes again is a symbol of its own, such as "length#2".
   Dim for_input(const Dim& declared);
   /// A size, and a number of any sign, known only as "whatever `key` is".
   static Dim made_up_size(const std::string& key) { return "?" + key; }
   static Dim made_up_number(const std::string& key) { return "?n" + key; }
   static bool is_made_up(const Dim& dim) { return dim.symbol().starts_with('?'); }
+  /// The dimension under the names that the model's inputs use, or unknown.
+  Dim declarable(const Dim& dim);
+
+  bool has_namesakes() const { return has_namesakes_; }
+  /// Whether both are axes of the inputs with one name, and `a` is the earlier.
+  bool is_earlier_namesake(const Dim& a, const Dim& b);
+  /// What a node that always runs would fail without. An equality serves the next `Symbols`.
+  void note_equal(const Dim& a, const Dim& b);
+  void note_positive(const Dim& dim);
+  const Equalities& equalities() const { return equalities_; }
 
   Dim add(const Dim& a, const Dim& b);
   Dim subtract(const Dim& a, const Dim& b) { return add(a, multiply(b, -1)); }
@@ -32,14 +49,12 @@ class Symbols {
   Dim broadcast(const Dim& a, const Dim& b);
   /// A size that depends on `arguments` alone, in a way that `function` names.
   Dim opaque(const std::string& function, const std::vector<Dim>& arguments);
-  /// The same for a count that may be 0 whatever the arguments are.
-  Dim opaque_count(const std::string& function, const std::vector<Dim>& arguments);
+  /// `size`, or `otherwise` where that is 0.
+  Dim unless_zero(const Dim& size, const Dim& otherwise);
 
   bool is_non_negative(const Dim& dim);
   bool is_positive(const Dim& dim) { return is_non_negative(subtract(dim, 1)); }
   bool follows_inputs(const Dim& dim);
-  /// Whether a size counts what the data, a Slice or a Range selects, and so may be 0 although no
-  /// input is empty.
   bool may_vanish(const Dim& dim);
   /// Whether `a` is 0 wherever `b` is.
   bool vanishes_with(const Dim& a, const Dim& b);
@@ -49,18 +64,27 @@ class Symbols {
     std::string name;
     bool non_negative;
     bool follows_inputs;
-    bool may_vanish;
+    bool may_vanish = true;
+    /// What the model calls it; empty if it has no name.
+    std::string label{};
   };
   /// The sorted atoms of each term, and its coefficient, which is not zero.
   using Polynomial = std::map<std::vector<std::uint32_t>, std::int64_t>;
 
   Polynomial polynomial_of(const Dim& dim);
   Dim add_atom(Atom atom);
-  Dim named_result(const std::string& function, const std::vector<Dim>& arguments, bool vanishes);
-  bool has_vanishing_atom(const Dim& dim);
+  /// The atom that a dimension is by itself, or null.
+  Atom* atom_of(const Dim& dim);
   Dim dim_of(const Polynomial& polynomial);
-  std::string spell(const Polynomial& polynomial) const;
+  std::string spell(const Polynomial& polynomial, std::string Atom::* word) const;
 
+  bool trusts_names_;
+  Equalities equalities_;
+  bool has_namesakes_ = false;
+  /// How many axes of the inputs have had each name.
+  std::unordered_map<std::string, std::size_t> name_counts_;
+  /// For each result of `unless_zero`, its first argument.
+  std::unordered_map<std::string, Dim> unless_zero_of_;
   std::vector<Atom> atoms_;
   std::unordered_map<std::string, Polynomial> meanings_;
   std::map<Polynomial, Dim> spellings_;

@@ -34,12 +34,14 @@ class Driver {
         rules_(rules),
         options_(options),
         sweeper_(sweeper),
-        facts_(model),
+        facts_(model, {.trust_dim_names = options.trust_dim_names}),
         engine_(Access::engine(facts_)),
         keeper_(model_),
         applied_(rules.size()),
         budget_(10'000 +
-                20 * (model_.nodes.size() + (model_.expands_too_far ? 0 : expanded_size(model)))) {}
+                20 * (model_.nodes.size() + (model_.expands_too_far ? 0 : expanded_size(model)))) {
+    engine_.unite_namesakes();
+  }
 
   /// Visits each node once, producers first. What a change touches is visited again at once.
   void run(GraphData& graph) {

@@ -7,6 +7,7 @@
 
 #include "class_filter.h"
 #include "inputs.h"
+#include "old_settings.h"
 #include "onnx_surgeon/passes/cleanup.h"
 #include "onnx_surgeon/passes/set_shapes.h"
 #include "scale_factor.h"
@@ -16,7 +17,6 @@ namespace nms {
 namespace {
 
 constexpr int first_opset_that_broadcasts = 7;
-constexpr float lowest_sound_threshold = 0.007F;
 
 std::string names_of(const std::vector<Value>& values) {
   std::vector<std::string> names;
@@ -50,16 +50,25 @@ void remove_scaling(const Graph& graph, Head& head, const AddNmsOptions& options
     if (head.boxes == scaled) head.boxes = division.input(0);
     for (const Use& use : scaled.uses()) use.node.set_input(use.index, division.input(0));
   }
-  if (!divisions.empty()) head.in_pixels = true;
+  if (!divisions.empty()) head.units = Units::pixels;
 }
 
 std::string pixel_note(const Graph& graph, const Head& head) {
   if (const std::vector<Value> inputs = side_inputs_of(graph, head.boxes); !inputs.empty()) {
     return "boxes are in pixels of the original picture, by way of " + names_of(inputs);
   }
-  return head.in_pixels
-             ? "boxes are in pixels of the network's input"
-             : "boxes keep the model's own units: pixels of its input, or fractions of it";
+  if (head.units == Units::pixels) return "boxes are in pixels of the network's input";
+  if (head.units == Units::fractions)
+    return "boxes are fractions of the picture's width and height";
+  return "boxes keep the model's own units, which may be fractions of the picture";
+}
+
+void put_x_first(Head& head, Builder& build, Report& report) {
+  if (!std::exchange(head.coding.y_first, false)) return;
+  const Inference facts(build.graph().model());
+  const std::size_t rank = facts.type(head.boxes).rank().value_or(3);
+  head.boxes = build.op("Gather", {head.boxes, build.ints({1, 0, 3, 2})}, {{"axis", rank - 1}});
+  report.notes.emplace_back("the model's boxes have y first, and now have x first");
 }
 
 // The plugin takes float32 or float16, and the same for both.
@@ -79,25 +88,8 @@ void unify_types(Head& head, Builder& build) {
   convert(head.scores, head.score_type);
 }
 
-// Whether the boxes and scores follow the inputs to a new batch size. Nothing changes if not.
-bool follows_batch(Model& model, const Head& head, std::int64_t batch) {
-  const auto shapes = [&](const Probe& probe) {
-    return std::array{probe.shape(head.boxes), probe.shape(head.scores)};
-  };
-  auto expected = shapes(Probe(model));
-  for (Ints& shape : expected) {
-    if (!shape.empty()) shape[0] = batch;
-  }
-  Transaction attempt(model);
-  set_batch_size(model.graph(), batch);
-  if (shapes(Probe(model)) != expected) return false;
-  attempt.commit();
-  return true;
-}
-
 void fix_batch(Model& model, Head& head, std::int64_t batch) {
-  if (follows_batch(model, head, batch)) return;
-  // The old size is built into constants. The old ending goes first, as it may need that size.
+  // The old ending goes first, as it may need the old size.
   model.graph().set_outputs({head.boxes, head.scores});
   cleanup(model);
   try {
@@ -122,22 +114,15 @@ Dim batch_of(const Graph& graph, Value boxes, const Inference& facts) {
   return {};
 }
 
-void end_in_node(Graph& graph, const Head& head, const Request& request) {
-  const AddNmsOptions& options = request.options;
-  const Parameters parameters{.score_threshold = options.conf_thres,
-                              .iou_threshold = options.iou_thres,
-                              .max_output_boxes = options.topk,
-                              .background_class = options.background_class,
-                              .sigmoid = request.sigmoid.value_or(false),
-                              .centres = request.centres.value_or(head.centres),
-                              .class_agnostic = options.class_agnostic};
+void end_in_node(Graph& graph, const Head& head, const Parameters& parameters,
+                 const std::string& domain) {
   const auto types = result_types(batch_of(graph, head.boxes, Inference(graph.model())),
-                                  options.topk, head.box_type);
+                                  parameters.max_output_boxes, head.box_type);
   const Node node = Builder::at_end(graph).node({.op_type = op_type,
                                                  .inputs = {head.boxes, head.scores},
                                                  .attributes = to_attributes(parameters),
                                                  .output_count = output_names.size(),
-                                                 .domain = options.domain,
+                                                 .domain = domain,
                                                  .name = "batched_nms"});
   for (std::size_t i = 0; i < output_names.size(); ++i) {
     if (const Value holder = graph.find_value(output_names[i])) {
@@ -177,26 +162,17 @@ void remove_old_ending(Model& model, Report& report) {
   }
 }
 
-// Exports declare wrong shapes, which ONNX's checker would refuse.
+// Exports declare wrong shapes, and -1 for open sizes, which ONNX's checker would refuse.
 void mend_declared_types(const Model& model) {
   const Inference facts(model);
+  for (const Value& input : model.graph().required_inputs())
+    input.set_type(facts.declarable_type(input));
   for (const Node& node : model.graph().nodes()) {
     for (const Value& value : node.outputs()) {
       if (value && !value.is_output() && value.type().is_known()) {
         value.set_type(facts.declarable_type(value));
       }
     }
-  }
-}
-
-void warn_of_plugin_limits(const AddNmsOptions& options, Report& report) {
-  if (options.conf_thres < lowest_sound_threshold) {
-    report.warnings.emplace_back(
-        "with --conf-thres below 0.007, TensorRT's plugin can count rejected rows as detections");
-  }
-  if (options.topk > candidate_limit) {
-    report.warnings.push_back(
-        fmt::format("at most {} of the --topk rows can be filled", candidate_limit));
   }
 }
 
@@ -217,11 +193,13 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
   remove_scaling(graph, head, options, report);
   report.notes = {"found " + head.description, pixel_note(graph, head),
                   "removed the outputs " + names_of(graph.outputs())};
+  const Parameters parameters = parameters_for(head, options, report);
+  put_x_first(head, build, report);
   unify_types(head, build);
   filter_classes(head, options, build);
   if (options.batch_size) fix_batch(model, head, *options.batch_size);
 
-  end_in_node(graph, head, request);
+  end_in_node(graph, head, parameters, options.domain);
   remove_old_ending(model, report);
   if (request.image_size || options.batch_size) {
     if (const auto fault = Probe(model).fault()) {
@@ -230,7 +208,6 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
     }
   }
   mend_declared_types(model);
-  warn_of_plugin_limits(options, report);
   transaction.commit();
   return report;
 }

@@ -37,7 +37,7 @@ Value all_but(const Ints& wanted, const Head& head, Builder& build) {
 }  // namespace
 
 void filter_classes(Head& head, const AddNmsOptions& options, Builder& build) {
-  check_class(options.background_class, head, "background-class");
+  check_class(options.background_class.value_or(-1), head, "background-class");
   for (const std::int64_t index : options.classes) check_class(index, head, "classes");
   if (!options.best_class_only && options.classes.empty()) return;
   if (head.class_count < 0 || head.class_count > most_classes) {

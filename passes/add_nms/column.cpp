@@ -1,6 +1,7 @@
 #include "column.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -10,6 +11,9 @@ constexpr int operation_limit = 128;
 
 Column merged(Column a, const Column& b) {
   if (a.is_fixed) return b;
+  a.is_index |= b.is_index;
+  a.is_inexact |= b.is_inexact && !b.is_fixed;
+  a.is_convolved &= b.is_convolved || b.is_fixed;
   a.grid_terms += b.grid_terms;
   a.is_opaque |= b.is_opaque;
   a.sigmoid |= b.sigmoid;
@@ -21,20 +25,47 @@ Column merged(Column a, const Column& b) {
   return a;
 }
 
+Range negated(const Range& range) { return {-range.high, -range.low}; }
+
+Range product_of(const Range& a, const Range& b) {
+  const std::array corners{a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+  if (std::ranges::any_of(corners, [](double x) { return std::isnan(x); })) return {};
+  return {std::ranges::min(corners), std::ranges::max(corners)};
+}
+
+Range range_of_pair(const Node& node, const Range& a, const Range& b) {
+  if (node.is("Mul")) return product_of(a, b);
+  if (node.is("Div")) return b.low > 0 ? product_of(a, {1 / b.high, 1 / b.low}) : Range();
+  if (node.is("Min")) return {std::min(a.low, b.low), std::min(a.high, b.high)};
+  if (node.is("Max")) return {std::max(a.low, b.low), std::max(a.high, b.high)};
+  const bool rises = a.low >= 0 && b.low > 0 && b.low == b.high;
+  return rises ? Range{std::pow(a.low, b.low), std::pow(a.high, b.low)} : Range();
+}
+
 class Tracer {
  public:
-  Tracer(const Inference& facts, const ValueSet& from_picture)
-      : facts_(facts), from_picture_(from_picture) {}
+  Tracer(const Inference& facts, const ValueSet& from_picture, FixedNumbers& numbers)
+      : facts_(facts), from_picture_(from_picture), numbers_(numbers) {}
 
   Column visit(const Element& start) {
-    if (!from_picture_.contains(start.value)) return {.is_fixed = true};
+    if (!from_picture_.contains(start.value)) return fixed(numbers_.at(start));
     if (--budget_ < 0) return {.is_opaque = true};
     const Element element = origin_of(start, facts_);
-    if (!from_picture_.contains(element.value)) return {.is_fixed = true};
+    if (!from_picture_.contains(element.value)) return fixed(numbers_.at(element));
     const auto node = element.value.producer();
-    if (!node || is_one_of(*node, {"Conv", "ConvInteger", "QLinearConv", "BatchNormalization",
-                                   "MatMul", "MatMulInteger", "QLinearMatMul", "Gemm"})) {
-      return {.layer = element.value};
+    if (!node) return {.is_opaque = true};
+    if (is_one_of(*node, {"Conv", "ConvInteger", "QLinearConv"})) {
+      return {.layer = element.value, .is_convolved = true};
+    }
+    if (is_one_of(*node,
+                  {"BatchNormalization", "MatMul", "MatMulInteger", "QLinearMatMul", "Gemm"})) {
+      const bool follows_convolution =
+          node->is("BatchNormalization") && node->input(0).producer_if("Conv");
+      return {.layer = element.value, .is_convolved = follows_convolution};
+    }
+    if (const DataType dtype = facts_.dtype(element.value);
+        is_integer(dtype) && bit_width(dtype) >= 32) {
+      return {.is_index = true};
     }
     if (is_one_of(*node, {"Add", "Sum", "Sub"})) return sum(*node, element);
     if (is_one_of(*node, {"Mul", "Div", "Min", "Max", "Pow"})) return pair(*node, element);
@@ -42,12 +73,19 @@ class Tracer {
   }
 
  private:
+  static Column fixed(std::optional<double> number) {
+    if (!number) return {.is_fixed = true, .is_inexact = true};
+    return {.is_fixed = true, .range = {*number, *number}, .offset = *number};
+  }
+
   Column operand(const Node& node, std::size_t index, const Element& result) {
     const Value input = node.input(index);
+    const bool is_variable = from_picture_.contains(input);
     // Dynamic quantisation takes a scale from the picture, but it is one for the whole tensor.
-    if (!from_picture_.contains(input) || facts_.type(input).rank() == 0) return {.is_fixed = true};
+    if (is_variable && facts_.type(input).rank() == 0) return fixed(std::nullopt);
     const auto element = element_at(input, position_of(result, facts_), facts_);
-    return element ? visit(*element) : Column{.is_opaque = true};
+    if (element) return visit(*element);
+    return is_variable ? Column{.is_opaque = true} : fixed(std::nullopt);
   }
 
   // A fixed term that is neither one number nor a convolution's bias.
@@ -61,13 +99,23 @@ class Tracer {
   Column sum(const Node& node, const Element& result) {
     Column total{.is_fixed = true};
     int grid_terms = 0;
+    Range range{0, 0};
+    double offset = 0;
+    bool is_inexact = false;
     for (std::size_t i = 0; i < node.input_count(); ++i) {
       const Column term = operand(node, i, result);
       const int sign = i == 1 && node.is("Sub") ? -1 : 1;
+      const Range added = sign > 0 ? term.range : negated(term.range);
       grid_terms += sign * (is_grid(node.input(i), result.value) ? 1 : term.grid_terms);
+      range = {range.low + added.low, range.high + added.high};
+      offset += sign * term.offset;
+      is_inexact |= term.is_inexact;
       total = merged(total, term);
     }
     total.grid_terms = grid_terms;
+    total.range = range;
+    total.offset = offset;
+    total.is_inexact = is_inexact;
     return total;
   }
 
@@ -76,36 +124,74 @@ class Tracer {
     const Column right = operand(node, 1, result);
     Column both = merged(left, right);
     both.product |= node.is("Mul") && left.is_probability() && right.is_probability();
+    both.range = range_of_pair(node, left.range, right.range);
     if (node.is("Pow")) {
       const auto base = element_at(node.input(0), position_of(result, facts_), facts_);
       both.squared_sigmoid = base && origin_of(*base, facts_).value.producer_if("Sigmoid");
     }
+    if (is_one_of(node, {"Mul", "Div"}) && both.offset != 0) {
+      const Column& factor = left.is_fixed ? left : right;
+      if (!factor.is_fixed || factor.is_inexact || (left.is_fixed && node.is("Div"))) {
+        both.is_inexact = true;
+      } else {
+        both.offset = node.is("Mul") ? both.offset * factor.offset : both.offset / factor.offset;
+      }
+    }
     return both;
+  }
+
+  Range clipped(const Node& clip, const Range& range) {
+    const auto bound = [&](std::size_t input, const char* name, double none) {
+      if (clip.attribute(name)) return static_cast<double>(clip.float_attribute(name, 0));
+      return numbers_.at({clip.input(input), 0}).value_or(none);
+    };
+    const double low = bound(1, "min", Range().low);
+    const double high = bound(2, "max", Range().high);
+    return {std::min(std::max(range.low, low), high), std::min(std::max(range.high, low), high)};
   }
 
   Column function(const Node& node, const Element& result) {
     if (!node.input(0)) return {.is_opaque = true};
+    // The best of some scores is computed as the first of them is.
+    if (node.is("ReduceMax")) return visit({node.input(0), 0});
     const Element argument{node.input(0), result.index};
-    const Value layer = origin_of(argument, facts_).value;
-    if (is_one_of(node, {"Sigmoid", "HardSigmoid"})) return {.sigmoid = true, .layer = layer};
-    if (node.is("Softmax")) return {.softmax = true, .layer = layer};
-    if (node.is("Exp")) return {.exponential = true, .layer = layer};
-    if (is_one_of(node, {"Sin", "Cos"})) return {.rotation = true, .layer = layer};
+    if (is_one_of(node, {"Sigmoid", "HardSigmoid", "Softmax", "Exp", "Sin", "Cos"})) {
+      Column column{.sigmoid = is_one_of(node, {"Sigmoid", "HardSigmoid"}),
+                    .softmax = node.is("Softmax"),
+                    .exponential = node.is("Exp"),
+                    .rotation = is_one_of(node, {"Sin", "Cos"}),
+                    .layer = origin_of(argument, facts_).value};
+      const Column inner = visit(argument);
+      column.is_convolved = inner.is_convolved && inner.is_raw();
+      if (column.is_probability()) column.range = {0, 1};
+      return column;
+    }
     if (!is_one_of(node, {"Sqrt", "Clip", "Relu", "Neg"})) return {.is_opaque = true};
     Column column = visit(argument);
-    if (node.is("Neg")) column.grid_terms = -column.grid_terms;
+    Range& range = column.range;
+    if (node.is("Clip")) range = clipped(node, range);
+    if (is_one_of(node, {"Relu", "Sqrt"}))
+      range = {std::max(range.low, 0.0), std::max(range.high, 0.0)};
+    if (node.is("Sqrt")) range = {std::sqrt(range.low), std::sqrt(range.high)};
+    if (node.is("Neg")) {
+      column.grid_terms = -column.grid_terms;
+      column.offset = -column.offset;
+      range = negated(range);
+    }
     return column;
   }
 
   const Inference& facts_;
   const ValueSet& from_picture_;
+  FixedNumbers& numbers_;
   int budget_ = operation_limit;
 };
 
 }  // namespace
 
-Column trace(const Element& element, const Inference& facts, const ValueSet& from_picture) {
-  return Tracer(facts, from_picture).visit(element);
+Column trace(const Element& element, const Inference& facts, const ValueSet& from_picture,
+             FixedNumbers& numbers) {
+  return Tracer(facts, from_picture, numbers).visit(element);
 }
 
 Geometry geometry_of(const std::array<Column, 4>& box) {
@@ -115,9 +201,14 @@ Geometry geometry_of(const std::array<Column, 4>& box) {
     if (placed(2) && placed(3)) return Geometry::corners;
     return placed(2) || placed(3) ? Geometry::unknown : Geometry::centres;
   }
+  const auto is_unplaced = [](const Column& column) {
+    return column.is_convolved && !column.is_opaque && column.grid_terms == 0;
+  };
+  // A dense layer may give a box outright.
+  if (!std::ranges::all_of(box, is_unplaced)) return Geometry::unknown;
   if (std::ranges::all_of(box, &Column::is_raw)) return Geometry::offsets;
   if (std::ranges::all_of(box, &Column::is_probability)) return Geometry::fractions;
-  return Geometry::unknown;
+  return Geometry::unplaced;
 }
 
 }  // namespace onnx_surgeon::nms

@@ -4,11 +4,17 @@
 // the same shape differ in this, so it is what tells their layouts apart.
 
 #include <array>
+#include <limits>
 
-#include "element.h"
+#include "fixed_numbers.h"
 #include "flow.h"
 
 namespace onnx_surgeon::nms {
+
+struct Range {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
 
 struct Column {
   /// How often a grid of cell positions is added, less how often it is subtracted. So it is zero
@@ -29,14 +35,26 @@ struct Column {
   bool squared_sigmoid = false;
   /// The layer that the numbers come from; one of them, if there are several.
   Value layer{};
+  /// That layer is a convolution, which cannot know where in the picture it is.
+  bool is_convolved = false;
+  /// It is a position that ArgMax or the like has picked.
+  bool is_index = false;
+  Range range{};
+  /// What it is when the layers give nothing: a fixed number itself, or the place of a box's cell.
+  double offset = 0;
+  /// A factor or term of `offset` is known only at run time, and was left out.
+  bool is_inexact = false;
 
   bool is_probability() const { return (sigmoid || softmax) && grid_terms == 0; }
   /// It is known to be a layer's result, at most scaled.
-  bool is_raw() const { return !is_fixed && !is_opaque && !sigmoid && !softmax && grid_terms == 0; }
+  bool is_raw() const {
+    return !is_fixed && !is_opaque && !is_index && !sigmoid && !softmax && grid_terms == 0;
+  }
 };
 
 /// `from_picture` holds the values that depend on the picture.
-Column trace(const Element& element, const Inference& facts, const ValueSet& from_picture);
+Column trace(const Element& element, const Inference& facts, const ValueSet& from_picture,
+             FixedNumbers& numbers);
 
 enum class Geometry {
   unknown,
@@ -47,7 +65,13 @@ enum class Geometry {
   /// Not decoded: raw offsets from a cell, or sigmoids that are fractions of an anchor.
   offsets,
   fractions,
+  /// Any other form in which convolutions give boxes with no grid.
+  unplaced,
 };
+
+inline bool is_decoded(Geometry geometry) {
+  return geometry == Geometry::corners || geometry == Geometry::centres;
+}
 
 Geometry geometry_of(const std::array<Column, 4>& box);
 

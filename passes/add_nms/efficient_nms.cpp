@@ -37,7 +37,8 @@ void check_shapes(const Node& node, const Inference& facts) {
   const std::int64_t classes = scores ? (*scores)[2].size().value_or(-1) : -1;
   check(0, {{-1, count, 4}, {-1, count, 1, 4}, {-1, count, classes, 4}},
         "boxes [B,N,4], [B,N,1,4] or [B,N,C,4] for its scores [B,N,C]");
-  check(2, {{-1, count, 4}}, "anchors [1,N,4] or [B,N,4]");
+  const std::int64_t batch = scores ? scores->front().size().value_or(-1) : -1;
+  check(2, {{1, count, 4}, {batch, count, 4}}, "anchors [1,N,4] or [B,N,4]");
 }
 
 std::vector<Type> infer_types(const Node& node, const Inference& facts) {
@@ -113,7 +114,8 @@ CustomOperator custom_operator() {
   return {.op_type = op_type,
           .infer = infer_types,
           .minimum_opset = minimum_opset,
-          .lower = write_suppression};
+          .lower = write_suppression,
+          .batched_inputs = 2};
 }
 
 }  // namespace onnx_surgeon::nms

@@ -59,7 +59,8 @@ Error unsure(const Search& search, const std::vector<Node>& upstream) {
     if (probe.column(value, 0, 0).is_probability()) {
       scores.push_back(value);
     } else if (shape[1] == 4 || shape[2] == 4) {
-      boxes.push_back(value);
+      const Geometry geometry = probe.geometry(value, shape[2] == 4 ? 2 : 1);
+      if (geometry == Geometry::unknown || is_decoded(geometry)) boxes.push_back(value);
     }
   }
   const auto fault = probe.fault();

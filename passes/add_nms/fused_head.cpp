@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "boxes.h"
 #include "fused_layout.h"
 #include "grid.h"
 
@@ -52,7 +53,7 @@ Value scores_of(const Search& search, const Fused& fused, Value rows) {
   if (!fused.has_objectness()) return columns(build, rows, 4, fused.width);
   const Value objectness = columns(build, rows, 4, 5);
   if (scores_by_objectness(fused)) return objectness;
-  if (search.request.sigmoid.value_or(false)) {
+  if (fused.has_logits) {
     throw Error(ErrorCode::invalid_argument,
                 "--score-activation cannot apply to a product of objectness and class");
   }
@@ -89,15 +90,20 @@ std::optional<Head> fused_head(const Search& search, const std::vector<Value>& e
             .box_type = dtype,
             .score_type = dtype,
             .class_count = fused->class_count(),
-            .centres = fused->geometry != Geometry::corners,
+            .sigmoid = fused->has_logits,
             .description = fmt::format("a {} head in {}, with {}", family_of(*fused),
                                        search.probe.describe(fused->tensor), scoring)};
   if (fused->geometry == Geometry::offsets) {
+    require_coding(search, true);
     const Size picture = network_size(search);
     const Ints strides = yolox_strides(search.probe.shape(fused->tensor)[3 - fused->axis], picture);
     head.boxes = decode_yolox(build, rows, cells_of(picture, strides), dtype);
+    head.coding.centres = true;
+    head.units = Units::pixels;
     head.description += ", and decoded it with strides " + to_string(strides);
   } else {
+    read_boxes(search, {fused->tensor, fused->axis}, {.centres = fused->layout != Layout::ppyoloe},
+               head);
     head.boxes = columns(build, rows, 0, 4);
   }
   return head;

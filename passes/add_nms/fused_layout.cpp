@@ -4,24 +4,12 @@
 
 #include <algorithm>
 
+#include "boxes.h"
 #include "labels.h"
+#include "scores.h"
 
 namespace onnx_surgeon::nms {
 namespace {
-
-// Mask coefficients, keypoints and angles all come last, so the last few columns show them.
-constexpr std::int64_t last_columns_traced = 3;
-
-bool is_decoded(Geometry geometry) {
-  return geometry == Geometry::corners || geometry == Geometry::centres;
-}
-
-Error not_decoded(Value tensor) {
-  return refusal(
-             "its boxes are not decoded, and the anchors or grid that would decode them are not "
-             "in the file; export it again with decoding")
-      .at(tensor);
-}
 
 // Along the wrong axis, the fifth element is another box's first coordinate, and not a score.
 std::optional<Fused> traced(Value tensor, const Probe& probe) {
@@ -39,70 +27,61 @@ std::optional<Fused> traced(Value tensor, const Probe& probe) {
   return std::nullopt;
 }
 
-void refuse_extra_columns(const Fused& head, const Probe& probe) {
-  const auto refuse = [&](const char* cause) { throw refusal(cause).at(head.tensor); };
-  if (head.geometry == Geometry::rotated) {
-    refuse("these are oriented boxes, and the node compares upright boxes only");
-  }
-  const bool has_logits = probe.column(head.tensor, head.axis, 4).is_raw();
-  for (std::int64_t i = std::max<std::int64_t>(5, head.width - last_columns_traced); i < head.width;
-       ++i) {
-    const Column column = probe.column(head.tensor, head.axis, i);
-    if (column.grid_terms != 0) {
-      refuse("its last columns are keypoints, as in a pose model, which cannot follow their boxes");
-    }
-    if (column.is_raw() && !has_logits) {
-      refuse(
-          "its last columns are not scores; they look like a segmentation model's mask "
-          "coefficients, or keypoints, which cannot follow their boxes");
-    }
-  }
-}
-
-// Heads that decode distances have no objectness, except YOLOv6's constant one.
-Layout decoded_layout(const Fused& head, const Probe& probe) {
-  const Column size = probe.column(head.tensor, head.axis, 2);
-  const Column fifth = probe.column(head.tensor, head.axis, 4);
-  if (head.width > 5 && !fifth.product) {
-    if (size.exponential) return Layout::yolox;
-    if (size.sigmoid) return size.squared_sigmoid ? Layout::yolov7 : Layout::yolov5;
-    if (fifth.is_fixed) return Layout::yolov5;
-  }
-  return head.geometry == Geometry::corners ? Layout::ppyoloe : Layout::yolov8;
-}
-
-Fused judged(Fused head, const Search& search) {
-  const Probe& probe = search.probe;
+/// Whether the fifth column is objectness, if the graph shows it. Objectness is a constant, has a
+/// layer of its own beside boxes on anchors, or comes with the boxes from their layer.
+std::optional<bool> shows_objectness(const Fused& head, const Probe& probe) {
   const auto column = [&](std::int64_t index) {
     return probe.column(head.tensor, head.axis, index);
   };
-  if (is_decoded(head.geometry)) {
-    if (column(head.width - 1).is_raw() && !search.request.sigmoid) {
-      throw Error(ErrorCode::unsupported, "its scores pass through no Sigmoid")
-          .at(head.tensor)
-          .hint("if they are logits, add --score-activation sigmoid");
+  if (head.width == 5 || column(4).product) return false;
+  if (column(4).is_fixed) return true;
+  if (column(5).product) return std::nullopt;
+  const bool has_anchors = column(2).exponential || column(2).sigmoid;
+  const bool is_apart = column(4).layer != column(5).layer;
+  if (!has_anchors) return is_apart ? std::nullopt : std::optional(false);
+  return is_apart || column(4).layer == column(2).layer ? std::optional(true) : std::nullopt;
+}
+
+Fused judged(Fused head, const Probe& probe) {
+  const auto column = [&](std::int64_t index) {
+    return probe.column(head.tensor, head.axis, index);
+  };
+  if (!is_decoded(head.geometry)) {
+    // YOLOX alone has one box for each cell, and a layer of its own for objectness.
+    if (head.geometry != Geometry::offsets || head.width == 5 ||
+        column(4).layer == column(5).layer) {
+      throw not_decoded(head.tensor);
     }
-    head.layout = decoded_layout(head, probe);
-    return head;
-  }
-  // YOLOX alone has one box for each cell, and a layer of its own for objectness.
-  if (head.geometry == Geometry::offsets && head.width > 5 && column(4).layer != column(5).layer) {
     head.layout = Layout::yolox;
     return head;
   }
-  throw not_decoded(head.tensor);
+  const auto objectness = shows_objectness(head, probe);
+  if (!objectness) {
+    head.is_unsure = true;
+  } else if (!*objectness) {
+    head.layout = head.geometry == Geometry::corners ? Layout::ppyoloe : Layout::yolov8;
+  } else if (column(2).exponential) {
+    head.layout = Layout::yolox;
+  } else {
+    head.layout = column(2).squared_sigmoid ? Layout::yolov7 : Layout::yolov5;
+  }
+  return head;
 }
 
-Fused as_requested(Fused head, Layout layout, const Search& search) {
+Fused as_requested(Fused head, Layout layout, const Probe& probe) {
   head.layout = layout;
-  if (is_decoded(head.geometry) && layout == Layout::yolox) return head;
-  if (layout != Layout::yolox && head.geometry != Geometry::unknown && !is_decoded(head.geometry)) {
-    search.report.warnings.emplace_back(
-        "the graph does not seem to decode its boxes; they are taken as decoded, as --layout says");
+  if (head.geometry == Geometry::unknown) {
+    if (layout == Layout::yolox) head.geometry = Geometry::offsets;
+  } else if (!is_decoded(head.geometry)) {
+    if (layout != Layout::yolox || head.geometry != Geometry::offsets)
+      throw not_decoded(head.tensor);
+  } else if (shows_objectness(head, probe) == !head.has_objectness()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("--layout contradicts the graph, in which the fifth column is {}",
+                            head.has_objectness() ? "a class" : "objectness"))
+        .at(head.tensor)
+        .hint("leave it out");
   }
-  head.geometry = layout == Layout::yolox     ? Geometry::offsets
-                  : layout == Layout::ppyoloe ? Geometry::corners
-                                              : Geometry::centres;
   return head;
 }
 
@@ -120,9 +99,8 @@ std::optional<Fused> untraced(const Search& search, Value tensor, const Labels& 
   // Some exporters transpose YOLOv8's head.
   if (axis == 1 && shape[2] >= 5 && (shape[1] < 0 || shape[1] > 8 * shape[2])) axis = 2;
   const Geometry geometry = search.probe.geometry(tensor, axis);
-  if (geometry != Geometry::unknown && !search.request.layout) throw not_decoded(tensor);
   return as_requested({.tensor = tensor, .axis = axis, .width = shape[axis], .geometry = geometry},
-                      *layout, search);
+                      *layout, search.probe);
 }
 
 void refuse_prototypes(const Fused& head, const std::vector<Value>& ends, const Probe& probe) {
@@ -145,6 +123,10 @@ void check_class_count(const Fused& head, const Labels& labels, const Search& se
   const std::string mismatch =
       fmt::format("the metadata names {} classes, but the head has {} columns for them",
                   *labels.class_count, head.class_count());
+  if (std::abs(*labels.class_count - head.class_count()) == 1 && search.request.layout) {
+    throw Error(ErrorCode::invalid_argument, mismatch + " in this --layout")
+        .hint("yolov8 and ppyoloe have no column for objectness, and the others have one");
+  }
   if (*labels.class_count < head.class_count() && !search.request.layout) {
     throw Error(ErrorCode::unsupported, mismatch + "; the rest may be masks, keypoints or angles")
         .hint("if they are all classes, give the --layout");
@@ -163,13 +145,27 @@ std::optional<Fused> recognise_fused(const Search& search, const std::vector<Val
   const Labels labels = read_labels(search.graph.model().metadata());
   std::optional<Fused> head = traced(tensors[0], search.probe);
   if (head) {
-    refuse_extra_columns(*head, search.probe);
-    head = requested ? as_requested(*head, *requested, search) : judged(*head, search);
+    if (head->geometry == Geometry::rotated) throw oriented(head->tensor);
+    head = requested ? as_requested(*head, *requested, search.probe) : judged(*head, search.probe);
   } else {
     head = untraced(search, tensors[0], labels);
   }
   if (!head) return std::nullopt;
   refuse_prototypes(*head, ends, search.probe);
+  head->has_logits =
+      read_scores(search, {.tensor = head->tensor,
+                           .axis = head->axis,
+                           .first = 4,
+                           .end = head->width,
+                           .are_vouched_for = requested || head->geometry == Geometry::unknown});
+  if (head->is_unsure) {
+    throw Error(ErrorCode::unsupported,
+                "the graph does not show whether its fifth column is objectness or a class")
+        .at(head->tensor)
+        .hint(
+            "give --layout yolov5 if the score is that column times the class's, or yolov8 if it "
+            "is a class");
+  }
   check_class_count(*head, labels, search);
   return head;
 }

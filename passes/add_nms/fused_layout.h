@@ -15,6 +15,9 @@ struct Fused {
   Layout layout = Layout::yolov8;
   /// `offsets` have yet to be decoded.
   Geometry geometry = Geometry::centres;
+  bool has_logits = false;
+  /// Nothing says whether the fifth column is objectness.
+  bool is_unsure = false;
 
   bool has_objectness() const { return layout != Layout::yolov8 && layout != Layout::ppyoloe; }
   std::int64_t class_count() const { return width - (has_objectness() ? 5 : 4); }

@@ -11,6 +11,16 @@
 
 namespace onnx_surgeon::nms {
 
+enum class Units { unknown, pixels, fractions };
+
+/// What an NMS in the model was set to; unset where that is known only at run time.
+struct OldSettings {
+  std::optional<std::int64_t> topk{};
+  std::optional<float> iou{};
+  std::optional<float> score{};
+  std::int64_t background = -1;
+};
+
 /// What the node is to read.
 struct Head {
   /// [B,N,4], or [B,N,C,4].
@@ -21,9 +31,11 @@ struct Head {
   DataType score_type = DataType::float32;
   /// -1 if unknown.
   std::int64_t class_count = -1;
-  bool centres = false;
-  /// The family is known to give pixels.
-  bool in_pixels = true;
+  BoxCoding coding{};
+  Units units = Units::unknown;
+  /// The scores are logits.
+  bool sigmoid = false;
+  std::optional<OldSettings> replaces{};
   /// What was found, for the report.
   std::string description{};
 };

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
-#include "head.h"
+#include "boxes.h"
+#include "old_settings.h"
+#include "scale_factor.h"
+#include "scores.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -18,29 +21,22 @@ bool is_nms(const Node& node) {
          type.starts_with("multiclass_nms") || type == "matrix_nms";
 }
 
-std::optional<double> stored_number(Value value) {
-  value = look_through(value, {"Identity", "Cast"});
-  const auto tensor = value.is_input() ? value.initializer() : value.constant();
-  if (!tensor || tensor->size() != 1 || !tensor->is_plain()) return std::nullopt;
-  return tensor->to_doubles()[0];
-}
-
 // The other operand, if `value` adds the constant 1.
-Value less_one(Value value) {
+Value less_one(Value value, const Probe& probe) {
   const auto add = value.producer_if("Add");
   for (std::size_t i = 0; add && i < 2; ++i) {
-    if (stored_number(add->input(i)) == 1) return add->input(1 - i);
+    if (probe.number(add->input(i)) == 1) return add->input(1 - i);
   }
   return {};
 }
 
 // For `normalized=False`, NMS reads x1, y1, x2 + 1, y2 + 1, but the results are not shifted.
-Value unshifted(Value boxes) {
+Value unshifted(Value boxes, const Probe& probe) {
   const auto concat = boxes.producer_if("Concat");
   if (!concat || concat->input_count() != 4) return {};
   const auto split = concat->input(0).producer_if("Split");
-  const std::vector parts{concat->input(0), concat->input(1), less_one(concat->input(2)),
-                          less_one(concat->input(3))};
+  const std::vector parts{concat->input(0), concat->input(1), less_one(concat->input(2), probe),
+                          less_one(concat->input(3), probe)};
   return split && split->outputs() == parts ? split->input(0) : Value();
 }
 
@@ -55,25 +51,11 @@ bool reads_a_selection(const Node& nms, std::int64_t class_count) {
          });
 }
 
-// Paddle drops its background class after NMS, with NonZero(class - background).
-std::optional<double> dropped_class(const Node& nms) {
-  for (const Node& node : upstream_of(nms.graph().outputs())) {
-    if (!node.is("NonZero")) continue;
-    const auto difference = node.input(0).producer_if("Sub");
-    const Value classes = difference ? difference->input(0) : node.input(0);
-    if (look_through(classes, {"Squeeze", "Reshape", "Gather"}) != nms.output()) continue;
-    return difference ? stored_number(difference->input(1)) : 0;
-  }
-  return std::nullopt;
-}
-
-void warn_of_background(const Search& search, const Node& nms, std::int64_t class_count) {
-  const double dropped = dropped_class(nms).value_or(-1);
-  if (search.request.options.background_class < 0 && dropped >= 0 &&
-      dropped < static_cast<double>(class_count)) {
-    search.report.warnings.push_back(fmt::format(
-        "the old NMS dropped class {0}; add --background-class {0} to do the same", dropped));
-  }
+// ONNX's node is specified with y first, but is symmetric, so exporters feed it either order.
+bool is_from_paddle(const Node& nms, Value boxes) {
+  const Graph& graph = nms.graph();
+  return !nms.is_standard() || !scale_divisions(graph, boxes).empty() ||
+         graph.model().provenance().producer_name.starts_with("Paddle");
 }
 
 }  // namespace
@@ -102,25 +84,32 @@ std::optional<Head> head_before_nms(const Search& search) {
   }
 
   Value boxes = nms.input(0);
-  if (const Value plain = unshifted(boxes)) {
+  if (const Value plain = unshifted(boxes, probe)) {
     boxes = plain;
     search.report.warnings.emplace_back(
         "Paddle's NMS added one pixel to each width and height when comparing boxes; the new node "
         "does not, so overlaps near the threshold may be judged differently");
   }
-  warn_of_background(search, nms, class_count);
   if (search.request.layout) {
     search.report.warnings.emplace_back("--layout has no effect on a model that ends in NMS");
   }
-  return Head{.boxes = boxes,
-              .scores = by_class ? swap_last_axes(search.build, scores) : scores,
-              .box_type = probe.dtype(boxes),
-              .score_type = probe.dtype(scores),
-              .class_count = class_count,
-              .centres = nms.int_attribute("center_point_box", 0) != 0,
-              .description = fmt::format("boxes {} and scores {} going into the model's own NMS, "
-                                         "whose thresholds are not carried over",
-                                         probe.describe(boxes), probe.describe(scores))};
+  Head head{.boxes = boxes,
+            .scores = by_class ? swap_last_axes(search.build, scores) : scores,
+            .box_type = probe.dtype(boxes),
+            .score_type = probe.dtype(scores),
+            .class_count = class_count,
+            .description = fmt::format("boxes {} and scores {} going into the model's own NMS",
+                                       probe.describe(boxes), probe.describe(scores))};
+  const bool centres = nms.int_attribute("center_point_box", 0) != 0;
+  require_coding(search, centres);
+  read_boxes(search, {boxes, std::max<std::size_t>(probe.shape(boxes).size(), 3) - 1},
+             {centres, is_from_paddle(nms, boxes) ? std::optional(false) : std::nullopt}, head);
+  head.sigmoid = read_scores(search, {.tensor = scores,
+                                      .axis = class_axis,
+                                      .end = std::max<std::int64_t>(class_count, 1),
+                                      .are_vouched_for = true});
+  head.replaces = settings_of(nms, head, probe);
+  return head;
 }
 
 }  // namespace onnx_surgeon::nms

@@ -71,21 +71,4 @@ void fix_picture_size(Graph& graph, const Size& size) {
   picture.set_type(picture.type().with_shape(shape));
 }
 
-void set_batch_size(Graph& graph, std::int64_t batch) {
-  bool was_another = false;
-  for (const Value& input : graph.required_inputs()) {
-    if (input.type().rank() < 2) continue;
-    Shape shape = *input.shape();
-    was_another = was_another || shape[0].size().value_or(batch) != batch;
-    shape[0] = batch;
-    input.set_type(input.type().with_shape(shape));
-  }
-  if (!was_another) return;
-  for (const Node& node : graph.nodes()) {
-    for (const Value& value : node.outputs()) {
-      if (value && value.type().is_known()) value.set_type({});
-    }
-  }
-}
-
 }  // namespace onnx_surgeon::nms

@@ -1,6 +1,6 @@
 #pragma once
 
-// The size and batch of a detector's inputs.
+// The size of a detector's inputs.
 
 #include <cstdint>
 
@@ -16,7 +16,5 @@ Size picture_size(const Graph& graph);
 
 /// Gives an open size its value. Throws if the model has fixed another.
 void fix_picture_size(Graph& graph, const Size& size);
-
-void set_batch_size(Graph& graph, std::int64_t batch);
 
 }  // namespace onnx_surgeon::nms

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "head.h"
+#include "boxes.h"
 #include "scale_factor.h"
+#include "scores.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -52,7 +53,35 @@ std::optional<Pairing> pair_up(Value boxes, Value scores, const Probe& probe) {
   return fits && shape[1] == count ? std::optional(pairing) : std::nullopt;
 }
 
-Head head_of(const Search& search, const Pairing& pairing) {
+void require_background(const Search& search, const Pairing& pairing) {
+  if (search.request.options.background_class || !search.probe.column(pairing.scores, 0, 0).softmax)
+    return;
+  throw Error(ErrorCode::unsupported,
+              "the graph does not show which class of this Softmax is the background")
+      .at(pairing.scores)
+      .hint("give --background-class, which is often 0, or -1 if there is none");
+}
+
+void require_clear_axes(const Search& search, const Pairing& pairing) {
+  if (pairing.is_square) {
+    throw Error(ErrorCode::unsupported,
+                "there are as many classes as boxes, so either axis may be the classes'")
+        .at(pairing.scores)
+        .hint("name scores of the shape [B,N,C,1]");
+  }
+  const auto pictures = picture_inputs(search.graph);
+  const bool is_batched = !pictures.empty() && pictures[0].type().rank() == 4U;
+  const auto batch = search.request.options.batch_size;
+  if (search.probe.shape(pairing.boxes).size() == 2 && is_batched &&
+      (batch ? batch : pictures[0].shape()->front().size()) != 1) {
+    throw Error(ErrorCode::unsupported, "boxes [N,4] have no axis for the batch")
+        .at(pairing.boxes)
+        .hint("give --batch-size 1");
+  }
+}
+
+/// Paddle's heads give corners and probabilities, even where the graph cannot be followed.
+Head head_of(const Search& search, const Pairing& pairing, bool is_paddle) {
   const Probe& probe = search.probe;
   Builder& build = search.build;
   const Ints shape = probe.shape(pairing.scores);
@@ -61,10 +90,17 @@ Head head_of(const Search& search, const Pairing& pairing) {
             .box_type = probe.dtype(pairing.boxes),
             .score_type = probe.dtype(pairing.scores),
             .class_count = pairing.class_axis < shape.size() ? shape[pairing.class_axis] : 1,
-            .centres = probe.geometry(pairing.boxes, pairing.side_axis) == Geometry::centres,
-            .in_pixels = false,
             .description = fmt::format("boxes {} and scores {}", probe.describe(pairing.boxes),
                                        probe.describe(pairing.scores))};
+  read_boxes(search, {pairing.boxes, pairing.side_axis},
+             is_paddle ? Convention{.centres = false} : Convention(), head);
+  const bool has_classes = pairing.class_axis < shape.size();
+  head.sigmoid = read_scores(search, {.tensor = pairing.scores,
+                                      .axis = has_classes ? pairing.class_axis : 0,
+                                      .end = std::max<std::int64_t>(head.class_count, 1),
+                                      .are_vouched_for = is_paddle});
+  if (head.class_count != 1) require_background(search, pairing);
+  require_clear_axes(search, pairing);
   if (probe.shape(pairing.boxes).size() == 2) {
     head.boxes = build.op("Unsqueeze", {head.boxes}, {{"axes", Ints{0}}});
     head.scores = build.op("Unsqueeze", {head.scores}, {{"axes", Ints{0}}});
@@ -73,11 +109,6 @@ Head head_of(const Search& search, const Pairing& pairing) {
   if (pairing.side_axis == 1) head.boxes = swap_last_axes(build, head.boxes);
   if (pairing.class_axis == 1) head.scores = swap_last_axes(build, head.scores);
   if (shape.size() != 3) head.scores = build.op("Reshape", {head.scores}, {{"shape", {0, 0, -1}}});
-  if (pairing.is_square) {
-    search.report.warnings.push_back(
-        fmt::format("there are as many classes as boxes; the scores were read as {}",
-                    pairing.class_axis == 1 ? "[B,C,N]" : "[B,N,C]"));
-  }
   return head;
 }
 
@@ -112,12 +143,7 @@ Head named_head(const Search& search) {
                     box_count(probe.shape(boxes), *side_axis), quote(boxes.name())))
         .hint("choose the value that holds one score for each box and class");
   }
-  const Column score = probe.column(scores, 0, 0);
-  if (score.is_raw() && score.layer && !score.layer.is_input() && !search.request.sigmoid) {
-    search.report.warnings.emplace_back(
-        "the scores pass through no Sigmoid or Softmax; see --score-activation");
-  }
-  return head_of(search, *pairing);
+  return head_of(search, *pairing, false);
 }
 
 std::optional<Head> paired_head(const Search& search, const std::vector<Value>& ends) {
@@ -127,23 +153,16 @@ std::optional<Head> paired_head(const Search& search, const std::vector<Value>& 
     auto pairing = pair_up(ends[first], ends[1 - first], probe);
     if (!pairing || probe.shape(pairing->scores).size() != 3) continue;
 
-    const Geometry geometry = probe.geometry(pairing->boxes, pairing->side_axis);
-    const Column score = probe.column(pairing->scores, 0, 0);
+    const bool has_boxes = is_decoded(probe.geometry(pairing->boxes, pairing->side_axis));
     const bool is_paddle = ends_as_paddle_does(search.graph, pairing->boxes);
-    const bool is_decoded = geometry == Geometry::corners || geometry == Geometry::centres;
-    // A Softmax has a background among its classes, and the graph does not say which.
-    const bool scores_are_clear =
-        score.softmax ? search.request.options.background_class >= 0
-                      : score.grid_terms == 0 && (!score.is_raw() || search.request.sigmoid);
-    const bool boxes_are_scores = !is_decoded &&
+    const bool has_scores = probe.column(pairing->scores, pairing->class_axis, 0).grid_terms == 0;
+    const bool boxes_are_scores = !has_boxes &&
                                   probe.column(pairing->boxes, 0, 0).is_probability() &&
                                   side_axis_of(probe.shape(pairing->scores));
-    if (is_paddle ? boxes_are_scores : !(is_decoded && scores_are_clear)) continue;
+    if (is_paddle ? boxes_are_scores : !(has_boxes && has_scores)) continue;
 
-    if (is_paddle && pairing->is_square) pairing->class_axis = 1;
-    Head head = head_of(search, *pairing);
-    head.in_pixels = is_paddle || (pairing->class_axis == 1 && !score.softmax);
-    return head;
+    if (is_paddle && std::exchange(pairing->is_square, false)) pairing->class_axis = 1;
+    return head_of(search, *pairing, is_paddle);
   }
   return std::nullopt;
 }

@@ -7,7 +7,9 @@
 #include <map>
 #include <numeric>
 
+#include "boxes.h"
 #include "grid.h"
+#include "scores.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -93,6 +95,10 @@ std::optional<Head> picodet_head(const Search& search, const std::vector<Value>&
   const auto levels = levels_of(search, ends);
   if (!levels) return std::nullopt;
 
+  require_coding(search, false);
+  const bool sigmoid = read_scores(search, {.tensor = levels->scores[0],
+                                            .end = search.probe.shape(levels->scores[0])[2],
+                                            .are_vouched_for = true});
   const Size picture = network_size(search);
   Ints strides;
   for (const std::int64_t count : levels->cell_counts)
@@ -107,6 +113,8 @@ std::optional<Head> picodet_head(const Search& search, const std::vector<Value>&
               .box_type = dtype,
               .score_type = probe.dtype(levels->scores[0]),
               .class_count = probe.shape(levels->scores[0])[2],
+              .units = Units::pixels,
+              .sigmoid = sigmoid,
               .description = fmt::format("PicoDet's raw heads, and decoded them with strides {} "
                                          "and {} bins",
                                          to_string(strides), bins)};

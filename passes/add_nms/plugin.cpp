@@ -7,13 +7,18 @@ ONNX_SURGEON_PLUGIN(registry) {
   registry
       .add_pass("add-nms", "End a Paddle or YOLO detector in TensorRT's EfficientNMS_TRT node",
                 onnx_surgeon::add_nms)
-      .option("topk", &Options::topk, "The most detections for one picture")
+      .option("topk", &Options::topk,
+              "The most detections for one picture; by default a replaced NMS's, or 100")
       .alias("topk-all")
-      .option("iou-thres", &Options::iou_thres, "A box that overlaps a better one this much goes")
-      .option("conf-thres", &Options::conf_thres, "The lowest score that is kept")
+      .option("iou-thres", &Options::iou_thres,
+              "A box whose IoU with a better one reaches this goes; by default a replaced NMS's, "
+              "or 0.45")
+      .option("conf-thres", &Options::conf_thres,
+              "The lowest score that is kept; by default a replaced NMS's, or 0.25")
       .option("batch-size", &Options::batch_size, "Fix the batch size of the inputs")
       .option("img-size", &Options::img_size, "Fix an open picture size: SIDE or HEIGHTxWIDTH")
-      .option("background-class", &Options::background_class, "A class to ignore; -1 for none")
+      .option("background-class", &Options::background_class,
+              "A class to ignore, or -1 for none; by default a replaced NMS's")
       .option("class-agnostic", &Options::class_agnostic,
               "Let boxes suppress those of other classes")
       .option("domain", &Options::domain,
@@ -27,8 +32,9 @@ ONNX_SURGEON_PLUGIN(registry) {
       .option("boxes", &Options::boxes, "The value that holds the boxes, for any other detector")
       .option("scores", &Options::scores, "The value that holds the scores, for any other detector")
       .option("box-coding", &Options::box_coding,
-              "corners or centre (and size), where the graph does not show which")
+              "corners or centre (and size), with -yx if y comes first, where the graph does not "
+              "show it")
       .option("score-activation", &Options::score_activation,
-              "none, or sigmoid if the scores are logits");
+              "none, or sigmoid for logits, where the graph does not show it");
   registry.add_operator(onnx_surgeon::nms::custom_operator());
 }

@@ -1,5 +1,9 @@
 #include "probe.h"
 
+#include <algorithm>
+
+#include "inputs.h"
+
 namespace onnx_surgeon::nms {
 namespace {
 
@@ -34,6 +38,11 @@ Model definite_copy(const Model& model) {
   return copy;
 }
 
+std::size_t longest_other_axis(Ints sizes, std::size_t axis) {
+  sizes[axis] = -1;
+  return static_cast<std::size_t>(std::ranges::max_element(sizes) - sizes.begin());
+}
+
 }  // namespace
 
 Probe::Probe(const Model& model)
@@ -55,12 +64,44 @@ std::string Probe::describe(Value value) const {
   return quote(value.name()) + (sizes.empty() ? "" : " " + to_string(sizes));
 }
 
-Column Probe::column(Value value, std::size_t axis, std::int64_t index) const {
-  Ints position(facts_.type(twin(value)).rank().value_or(0), 0);
-  if (axis >= position.size()) return {.is_opaque = true};
+std::int64_t Probe::batch() const {
+  const std::vector<Value> pictures = picture_inputs(copy_.graph());
+  const bool is_batched = !pictures.empty() && pictures[0].type().rank() == 4U;
+  return is_batched ? pictures[0].shape()->front().size().value_or(-1) : -1;
+}
+
+Size Probe::picture() const { return picture_size(copy_.graph()); }
+
+std::optional<double> Probe::number(Value value) const {
+  const auto& tensor = numbers_.tensor(value ? twin(value) : value);
+  return tensor && tensor->size() == 1 ? numbers_.at({twin(value), 0}) : std::nullopt;
+}
+
+std::int64_t Probe::box_count(Value value, std::size_t axis) const {
+  const Ints sizes = shape(value);
+  return axis < sizes.size() && sizes.size() > 1 ? sizes[longest_other_axis(sizes, axis)] : -1;
+}
+
+Column Probe::column(Value value, std::size_t axis, std::int64_t index, std::int64_t box) const {
+  const Ints sizes = facts_.type(twin(value)).sizes().value_or(Ints());
+  if (axis >= sizes.size()) return {.is_opaque = true};
+  Ints position(sizes.size(), 0);
+  position[longest_other_axis(sizes, axis)] = box;
   position[axis] = index;
   const auto element = element_at(twin(value), position, facts_);
-  return element ? trace(*element, facts_, from_picture_) : Column{.is_opaque = true};
+  return element ? trace(*element, facts_, from_picture_, numbers_) : Column{.is_opaque = true};
+}
+
+Column Probe::column(Value value, std::size_t axis, std::int64_t index) const {
+  Column first = column(value, axis, index, 0);
+  const std::int64_t count = box_count(value, axis);
+  if (first.grid_terms == 0 || first.is_inexact || count < 2) return first;
+  // What every box has alike is a dense layer's bias, and no grid.
+  const auto is_alike = [&](std::int64_t box) {
+    return column(value, axis, index, box).offset == first.offset;
+  };
+  if (std::ranges::all_of(Ints{1, count / 3, count / 2, count - 1}, is_alike)) first.grid_terms = 0;
+  return first;
 }
 
 Geometry Probe::geometry(Value value, std::size_t axis) const {

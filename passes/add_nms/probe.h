@@ -26,8 +26,17 @@ class Probe {
   /// "'name' [1,8400,4]".
   std::string describe(Value value) const;
 
+  /// The number of pictures, and their size as the network sees them; -1 where it is not known.
+  std::int64_t batch() const;
+  Size picture() const;
+  /// The one element of a value that depends on no input.
+  std::optional<double> number(Value value) const;
+
   /// How the elements with this `index` along `axis` are computed.
   Column column(Value value, std::size_t axis, std::int64_t index) const;
+  /// The same for one box. Boxes lie along the longest of the other axes.
+  Column column(Value value, std::size_t axis, std::int64_t index, std::int64_t box) const;
+  std::int64_t box_count(Value value, std::size_t axis) const;
   /// What the first four columns along `axis` are.
   Geometry geometry(Value value, std::size_t axis) const;
 
@@ -40,6 +49,7 @@ class Probe {
   Model copy_;
   Inference facts_;
   ValueSet from_picture_;
+  mutable FixedNumbers numbers_{facts_};
 };
 
 }  // namespace onnx_surgeon::nms

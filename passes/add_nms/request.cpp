@@ -44,14 +44,17 @@ std::optional<Size> read_size(std::string_view text) {
 }
 
 void check_numbers(const AddNmsOptions& options) {
-  require_option(options.topk >= 1 && options.topk <= output_limit, "topk",
-                 fmt::format("must be from 1 to {}, not {}", output_limit, options.topk));
-  require_option(options.iou_thres > 0 && options.iou_thres <= 1, "iou-thres",
-                 fmt::format("must be above 0 and at most 1, not {}", options.iou_thres));
-  require_option(options.conf_thres >= 0 && options.conf_thres <= 1, "conf-thres",
-                 fmt::format("must be from 0 to 1, not {}", options.conf_thres));
+  const std::int64_t topk = options.topk.value_or(1);
+  const float iou = options.iou_thres.value_or(1);
+  const float score = options.conf_thres.value_or(1);
+  require_option(topk >= 1 && topk <= output_limit, "topk",
+                 fmt::format("must be from 1 to {}, not {}", output_limit, topk));
+  require_option(iou > 0 && iou <= 1, "iou-thres",
+                 fmt::format("must be above 0 and at most 1, not {}", iou));
+  require_option(score >= 0 && score <= 1, "conf-thres",
+                 fmt::format("must be from 0 to 1, not {}", score));
   require_option(options.batch_size.value_or(1) >= 1, "batch-size", "must be at least 1");
-  require_option(options.background_class >= -1, "background-class",
+  require_option(options.background_class.value_or(-1) >= -1, "background-class",
                  "must be a class, or -1 for none");
   require_option(std::ranges::all_of(options.classes, [](std::int64_t c) { return c >= 0; }),
                  "classes", "cannot be negative");
@@ -65,6 +68,8 @@ Request read_request(const AddNmsOptions& options) {
                  "and --scores must be given together");
   require_option(options.boxes.empty() || options.layout.empty(), "layout",
                  "cannot be combined with --boxes and --scores");
+  constexpr BoxCoding corners;
+  constexpr BoxCoding centre{.centres = true};
   using enum Layout;
   return {
       .options = options,
@@ -80,15 +85,18 @@ Request read_request(const AddNmsOptions& options) {
                                 {"yolov11", yolov8},
                                 {"yolox", yolox}}),
       .image_size = read_size(options.img_size),
-      .centres = choice<bool>("box-coding", options.box_coding, "corners or centre",
-                              {{"corners", false},
-                               {"corner", false},
-                               {"xyxy", false},
-                               {"0", false},
-                               {"centre", true},
-                               {"center", true},
-                               {"xywh", true},
-                               {"1", true}}),
+      .coding = choice<BoxCoding>("box-coding", options.box_coding,
+                                  "corners, centre, corners-yx or centre-yx",
+                                  {{"corners", corners},
+                                   {"corner", corners},
+                                   {"xyxy", corners},
+                                   {"0", corners},
+                                   {"centre", centre},
+                                   {"center", centre},
+                                   {"xywh", centre},
+                                   {"1", centre},
+                                   {"corners-yx", {.y_first = true}},
+                                   {"centre-yx", {.centres = true, .y_first = true}}}),
       .sigmoid = choice<bool>("score-activation", options.score_activation, "none or sigmoid",
                               {{"none", false},
                                {"0", false},

@@ -10,12 +10,17 @@ namespace onnx_surgeon::nms {
 
 enum class Layout { ppyoloe, picodet, yolov5, yolov7, yolov8, yolox };
 
+struct BoxCoding {
+  bool centres = false;
+  bool y_first = false;
+};
+
 /// The options, checked, and with their words read.
 struct Request {
   AddNmsOptions options{};
   std::optional<Layout> layout{};
   std::optional<Size> image_size{};
-  std::optional<bool> centres{};
+  std::optional<BoxCoding> coding{};
   std::optional<bool> sigmoid{};
 };
 

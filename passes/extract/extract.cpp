@@ -5,6 +5,7 @@
 #include "editing/annotations.h"
 #include "editing/words.h"
 #include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/passes/cleanup.h"
 #include "onnx_surgeon/registry.h"
 
@@ -183,6 +184,8 @@ Report extract(Model& model, const ExtractOptions& options) {
   for (const Value input : inputs) interface.require_type(input);
   for (const Value output : outputs) interface.require_type(output);
 
+  // Only a type that the user gives can make a node's inputs other than they were.
+  const auto faults = options.types.empty() ? std::nullopt : std::optional(FaultCheck(model));
   Transaction transaction(model);
   const std::vector<Value> old_inputs = graph.inputs();
   const std::vector<Value> old_outputs = graph.outputs();
@@ -203,6 +206,7 @@ Report extract(Model& model, const ExtractOptions& options) {
     report.changes = cleanup(model).changes;
     extraction::keep_only(graph, inputs, warnings);
   }
+  if (faults) faults->require_no_new_fault("check the shapes given with --type");
   transaction.commit();
 
   report.changes += (graph.inputs() != old_inputs ? 1 : 0) + (outputs != old_outputs ? 1 : 0);

@@ -14,7 +14,9 @@ void declare_options(PassDeclaration<Options>& pass) {
               "How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB")
       .option("use-runtime", &Options::use_runtime,
               "Fold in ONNX Runtime what has no native kernel")
-      .option("explain", &Options::explain, "Say why each node that might have gone has stayed");
+      .option("explain", &Options::explain, "Say why each node that might have gone has stayed")
+      .option("trust-dim-names", &Options::trust_dim_names,
+              "Take axes of the inputs that have one name to have one size");
 }
 
 }  // namespace onnx_surgeon::folding

@@ -14,7 +14,9 @@ Report rewrite_within_budget(Model& model, const FoldConstantsOptions& options, 
     WeightPool pool;
     Folder folder(budget, options.use_runtime, merges_weights ? &pool : nullptr);
     try {
-      Report report = rewrite(model, make_rules(folder, pool), {.explain = options.explain});
+      Report report =
+          rewrite(model, make_rules(folder, pool),
+                  {.explain = options.explain, .trust_dim_names = options.trust_dim_names});
       folder.summarise(report);
       return report;
     } catch (const Budget::Overspent&) {

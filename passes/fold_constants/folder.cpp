@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "fold_constants/cancellation.h"
 #include "fold_constants/folding.h"
 #include "onnx_surgeon/evaluate.h"
 #include "onnx_surgeon/operators.h"
@@ -144,6 +145,7 @@ Outcome Folder::fold(const Node& node, Patch& patch) {
     return decline("it reads a size that is known only at run time");
   }
   if (is_quantization(node)) return decline("quantisation is left alone");
+  if (is_magnified_cast(node, facts)) return decline("a normalisation would magnify its rounding");
   if (node.is("If") || node.graph().model().find_function(node)) {
     // Inference knows small results; the rest waits for the body to be inlined.
     if (!facts.constant(node.output()) || node.output_count() > 1) return no_match;

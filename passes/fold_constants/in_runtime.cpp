@@ -36,7 +36,9 @@ std::vector<std::optional<Tensor>> evaluate_in_runtime(const Node& node, const I
     for (const auto& [name, tensor] : results) {
       if (name == copy.output(i).name()) outputs[i] = tensor;
     }
-    if (!outputs[i]) return {};
+    const DataType expected = facts.dtype(node.output(i));
+    if (!outputs[i] || (expected != DataType::undefined && outputs[i]->dtype() != expected))
+      return {};
   }
   return outputs;
 }

@@ -5,6 +5,7 @@
 
 #include "editing/annotations.h"
 #include "editing/words.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/registry.h"
 
@@ -44,8 +45,13 @@ Ints dims_for(const Type& type, std::size_t count) {
     dims.push_back(dim.size().value_or(1));
     fixed *= static_cast<double>(dims.back());
   }
+  if (count == 1 && !open.empty()) {
+    throw Error(ErrorCode::shape_mismatch,
+                "one number cannot fill its open shape " + to_string(*type.shape()))
+        .hint("fix the shape first with --pass set-shapes, or give NAME=FILE.npy");
+  }
   if (fixed == static_cast<double>(count)) return dims;
-  if (count == 1 && open.empty() && fixed <= max_filled_elements) return dims;
+  if (count == 1 && fixed <= max_filled_elements) return dims;
   if (open.size() == 1 && fixed > 0 && std::fmod(static_cast<double>(count), fixed) == 0) {
     dims[open[0]] = listed / static_cast<std::int64_t>(fixed);
     return dims;
@@ -151,6 +157,7 @@ Report freeze_input(Model& model, const FreezeInputOptions& options) {
   }
   if (tensors.empty()) throw Error(ErrorCode::invalid_argument, "give --value NAME=VALUE");
 
+  const FaultCheck faults(model);
   Transaction transaction(model);
   // Before IR version 4, every weight must stay listed as an input.
   model.require_ir_version(4);
@@ -164,6 +171,7 @@ Report freeze_input(Model& model, const FreezeInputOptions& options) {
     report.notes.push_back(
         fmt::format("{} is now a constant, {}", quote(name), to_string(tensor.type())));
   }
+  faults.require_no_new_fault("give a value that fits the other inputs");
   transaction.commit();
   return report;
 }

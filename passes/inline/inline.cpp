@@ -53,7 +53,7 @@ Reach reach_of(const Model& model) {
 }
 
 /// Makes the model import what the bodies need, and the bodies mean the same in its opset.
-void align_imports(Model& model, Report& report) {
+void align_imports(Model& model) {
   bool differs = false;
   const Reach reach = reach_of(model);
   for (const Function* function : reach.functions) {
@@ -63,7 +63,7 @@ void align_imports(Model& model, Report& report) {
     const int own = function->body().opset();
     differs = differs || (own != 0 && own != model.opset());
   }
-  if (differs) report.warnings = set_opset(model, {.version = model.opset()}).warnings;
+  if (differs) set_opset(model, {.version = model.opset()});
 }
 
 void inline_call(const Node& call) {
@@ -109,7 +109,7 @@ Report inline_functions(Model& model, const InlineOptions& options) {
 
   Transaction transaction(model);
   Report report;
-  inlining::align_imports(model, report);
+  inlining::align_imports(model);
   std::size_t calls = 0;
   for (int depth = 0; const std::size_t level = inlining::inline_level(model, kept); ++depth) {
     if (depth > inlining::max_depth) {

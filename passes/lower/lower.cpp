@@ -66,10 +66,6 @@ int opset_needed(const Model& model, const std::vector<Node>& nodes) {
   return needed;
 }
 
-void add_warnings(const Report& step, Report& report) {
-  report.warnings.insert(report.warnings.end(), step.warnings.begin(), step.warnings.end());
-}
-
 void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report) {
   const int needed = opset_needed(model, nodes);
   // A model or function that holds only custom nodes need not import ONNX's own operators.
@@ -82,7 +78,7 @@ void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report)
   if (!too_old) return;
   const int before = model.opset();
   const int after = std::max(before, needed);
-  add_warnings(set_opset(model, {.version = after}), report);
+  set_opset(model, {.version = after});
   report.notes.push_back(fmt::format("raised the opset from {} to {}", before, after));
 }
 
@@ -117,7 +113,7 @@ Report lower(Model& model, const LowerOptions& /*options*/) {
 
   Transaction transaction(model);
   provide_opset(model, before.lowerable, report);
-  add_warnings(rewrite(model, {{.name = "lower", .apply = lower_node}}), report);
+  report.warnings = rewrite(model, {{.name = "lower", .apply = lower_node}}).warnings;
   const Survey after = survey(model);
   if (!after.lowerable.empty()) {
     throw Error(ErrorCode::unsupported,

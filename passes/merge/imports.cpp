@@ -13,9 +13,7 @@ namespace {
 void raise_standard_opset(Model& model, int version, std::string_view which, Report& report) {
   const int before = model.opset();
   if (before == version) return;
-  for (std::string& warning : set_opset(model, {.version = version}).warnings) {
-    report.warnings.push_back(std::move(warning));
-  }
+  set_opset(model, {.version = version});
   report.notes.push_back(fmt::format("converted {} from opset {} to {}", which, before, version));
 }
 

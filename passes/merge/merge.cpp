@@ -3,6 +3,7 @@
 #include "editing/annotations.h"
 #include "editing/words.h"
 #include "merge/imports.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/registry.h"
 
@@ -81,7 +82,7 @@ std::unordered_set<std::string> interface_symbols(const Graph& graph) {
   return symbols;
 }
 
-/// Equal symbols promise equal sizes, so those that the two models share by chance are parted.
+/// Equal symbols suggest equal sizes, so those that the two models share by chance are parted.
 void translate_symbols(const Graph& graph, Graph& other, editing::Substitutions symbols) {
   const auto ours = interface_symbols(graph);
   const auto theirs = interface_symbols(other);
@@ -180,6 +181,8 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   Transaction transaction(model);
   Report report{.changes = other.graph().node_count() + 1};
   align_opsets(model, other, report);
+  const FaultCheck faults(model);
+  const bool other_was_sound = FaultCheck(other).was_sound();
   Graph& graph = model.graph();
   const std::vector<Link> links = connect.empty() ? links_by_name(graph, other.graph())
                                                   : read_links(graph, other.graph(), connect);
@@ -191,6 +194,9 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   append_graph(graph, other.graph(), links, report);
   model.set_metadata(joined(model.metadata(), other.metadata(), report));
   graph.set_metadata(joined(graph.metadata(), other.graph().metadata(), report));
+  if (other_was_sound) {
+    faults.require_no_new_fault("the other model cannot take what this one gives it");
+  }
   editing::declare_outputs(model, Inference(model));
   transaction.commit();
   return report;

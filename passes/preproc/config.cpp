@@ -12,8 +12,6 @@ namespace onnx_surgeon::preprocessing {
 namespace {
 
 constexpr std::int64_t largest_side = 65536;
-// What the vendor's script puts in place of a std that is not positive.
-constexpr double smallest_std = 1e-6;
 
 void warn(Config& config, const yaml::Node& at, const std::string& text) {
   config.warnings.push_back(at.place() + ": " + text);
@@ -44,25 +42,50 @@ float narrowed(const yaml::Node& node, double value) {
   return static_cast<float>(value);
 }
 
+using PerChannel = std::array<double, 3>;
+
+/// The largest pixel on the scale that the mean and std are for. A mean of 0 with a std of 1 leaves
+/// the pixels as they are.
+double read_range(const yaml::Fields& fields, const PerChannel& means, const PerChannel& stds) {
+  const auto is_fraction = [](double value) { return value != 0 && std::abs(value) < 1; };
+  const auto is_large = [](double value) { return std::abs(value) > 2; };
+  const auto key_where = [&](const auto& holds) {
+    if (std::ranges::any_of(means, holds)) return fields.find("mean");
+    return std::ranges::any_of(stds, holds) ? fields.find("std") : std::nullopt;
+  };
+  const auto stated = given(fields, "range");
+  if (!stated) {
+    const auto small = key_where(is_fraction);
+    if (!small) return 255;
+    throw small->error("this looks meant for pixels from 0 to 1, but pixels go from 0 to 255")
+        .hint("add 'range: 1' to the norm section if it is, or 'range: 255' if it is not");
+  }
+  const double range = stated->number();
+  if (range != 1 && range != 255) throw stated->error("expected 1 or 255");
+  if (const auto large = range == 1 ? key_where(is_large) : std::nullopt) {
+    throw large->error("this looks meant for pixels from 0 to 255, but 'range' is 1")
+        .hint("give mean and std on one scale");
+  }
+  return range;
+}
+
 void read_norm(const yaml::Node& section, const Picture& network, Config& config) {
-  const yaml::Fields fields = section.fields({"mean", "std"});
+  const yaml::Fields fields = section.fields({"mean", "std", "range"});
   const yaml::Node mean_node = fields.require("mean");
   const yaml::Node std_node = fields.require("std");
   const auto means = per_channel(mean_node);
   const auto stds = per_channel(std_node);
+  if (std::ranges::min(stds) <= 0) {
+    throw std_node.error("pixels are divided by it, so it must be more than 0")
+        .hint("a std of 1 leaves their scale as it is");
+  }
+  const double unit = 255 / read_range(fields, means, stds);
   Steps& steps = config.steps;
   for (std::size_t c = 0; c < means.size(); ++c) {
-    steps.mean[c] = narrowed(mean_node, means[c]);
-    steps.scale[c] = narrowed(std_node, 1 / (stds[c] > 0 ? stds[c] : smallest_std));
+    steps.mean[c] = narrowed(mean_node, means[c] * unit);
+    steps.scale[c] = narrowed(std_node, 1 / (stds[c] * unit));
   }
 
-  if (std::ranges::min(stds) <= 0) {
-    warn(config, std_node, "a std of 0 or less becomes 1e-6, which multiplies pixels by a million");
-  } else if (std::ranges::max(stds) < 1 && std::ranges::max(means) <= 1) {
-    warn(config, std_node,
-         "mean and std look meant for pixels from 0 to 1, but apply to pixels from 0 to 255; "
-         "multiply both by 255");
-  }
   if (steps.has(Flag::packed) && !all_equal(steps.scale)) {
     warn(config, std_node, "the vendor's node needs equal stds when pixels are packed");
   }

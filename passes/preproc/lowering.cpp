@@ -118,7 +118,8 @@ CustomOperator custom_operator() {
   return {.op_type = op_type,
           .infer = result_types,
           .minimum_opset = minimum_opset,
-          .lower = write_steps};
+          .lower = write_steps,
+          .batched_inputs = 1};
 }
 
 }  // namespace onnx_surgeon::preprocessing

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "config.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/registry.h"
 
 namespace onnx_surgeon {
@@ -124,6 +125,7 @@ Report preproc(Model& model, const PreprocOptions& options) {
   const Size& target = config.steps.target;
   const Type camera = camera_type(image, config);
 
+  const FaultCheck faults(model);
   Transaction transaction(model);
   Builder build = Builder::at_start(model.graph());
   const Value result = add_node(build, image.value, config.steps);
@@ -136,6 +138,9 @@ Report preproc(Model& model, const PreprocOptions& options) {
       .warnings = config.warnings};
   image.value.replace_uses_with(adapted(build, result, image, report));
   image.value.set_type(camera);
+  faults.require_no_new_fault(
+      fmt::format("the network cannot take {}x{}; give another 'resize', such as a multiple of 32",
+                  target[0], target[1]));
   transaction.commit();
   return report;
 }

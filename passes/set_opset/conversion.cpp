@@ -16,10 +16,6 @@ void Conversion::refuse(const std::string& reason) const {
   throw Error(error);
 }
 
-void Conversion::warn(const std::string& remark) const {
-  context_.warnings.add(describe(node), remark);
-}
-
 const Attribute* Conversion::attribute(std::string_view name) const {
   const Attribute* found = node.attribute(name);
   if (found && found->get_if<AttributeReference>()) {

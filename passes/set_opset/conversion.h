@@ -22,7 +22,6 @@ struct Context {
   std::set<std::pair<const Function*, std::string>> omitted_attributes{};
   /// Values that may have lost their last reader.
   std::vector<Value> released{};
-  editing::Remarks warnings{};
 };
 
 /// One node on its way to the target opset. Adapters edit it in place, a revision at a time; what
@@ -38,7 +37,6 @@ class Conversion {
   bool is_changed() const { return changed_; }
 
   [[noreturn]] void refuse(const std::string& reason) const;
-  void warn(const std::string& remark) const;
 
   /// These refuse where the answer is not known.
   const Attribute* attribute(std::string_view name) const;
@@ -86,6 +84,9 @@ void adapt(Conversion& conversion);
 /// Drops attributes that the target lacks and that have their defaults, and refuses whatever else
 /// the target's schema does not allow.
 void conform(Conversion& conversion, const std::string& source_op_type);
+
+/// Operators that ONNX does not define are left as they are.
+bool is_defined(const Node& node);
 
 /// Whether the node, or what an adapter turns it into, exists in `target`.
 bool exists_in(const Node& node, int target);

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "editing/graphs.h"
+#include "set_opset/empty_reshape.h"
 #include "set_opset/revisions.h"
 
 namespace onnx_surgeon::opset {
@@ -40,20 +41,62 @@ void count_slice_axes_from_front(Conversion& c) {
   wrap_negatives(c, 3, axes, static_cast<std::int64_t>(c.rank()));
 }
 
-void count_indices_from_front(Conversion& c) {
-  const auto indices = c.facts().constant(c.node.input(1));
-  if (!indices) return c.warn("before opset 11, its indices must not be negative");
-  if (std::ranges::none_of(indices->to_ints(), is_negative)) return;
-  const auto size = c.size(c.integer("axis", 0));
-  if (!size) c.refuse("it has negative indices into an axis of unknown size");
-  wrap_negatives(c, 1, *indices, *size);
+bool is_never_negative(const Inference& facts, Value value) {
+  constexpr int most_steps = 16;
+  for (int step = 0; step < most_steps && value; ++step) {
+    if (const auto known = facts.constant(value)) {
+      return std::ranges::none_of(known->to_doubles(), [](double index) { return index < 0; });
+    }
+    if (const auto elements = facts.elements(value)) {
+      return std::ranges::all_of(*elements, [&](const Dim& d) { return facts.is_non_negative(d); });
+    }
+    const auto node = value.producer();
+    if (!node) return false;
+    if (editing::is_any_of(*node, {"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "Shape"}) ||
+        (node->is("TopK") && value == node->output(1))) {
+      return true;
+    }
+    const bool widens = node->is("Cast") && bit_width(facts.dtype(value)) >= 32;
+    if (!widens && !editing::is_any_of(*node, {"Flatten", "Gather", "Identity", "Reshape", "Slice",
+                                               "Squeeze", "Transpose", "Unsqueeze"})) {
+      return false;
+    }
+    value = node->input(0);
+  }
+  return false;
 }
 
+/// The size of the first input along the node's axis, as a list of one.
+Value computed_size(Conversion& c) {
+  const auto axis = static_cast<std::int64_t>(c.axis(c.integer("axis", 0)));
+  return c.op("Gather", {c.op("Shape", {c.node.input(0)}), c.ints({axis})});
+}
+
+void count_indices_from_front(Conversion& c) {
+  const Value indices = c.node.input(1);
+  if (is_never_negative(c.facts(), indices)) return;
+  const auto known = c.facts().constant(indices);
+  const auto size = c.size(c.integer("axis", 0));
+  if (known && size) return wrap_negatives(c, 1, *known, *size);
+
+  const DataType dtype = c.facts().dtype(indices);
+  if (dtype == DataType::undefined) c.refuse("the element type of its indices is not known");
+  const auto scalar = [&](std::int64_t number, DataType type) {
+    return Builder::before(c.node).scalar(static_cast<double>(number), type);
+  };
+  const Value length = size ? scalar(*size, dtype)
+                            : c.op("Cast", {c.op("Squeeze", {computed_size(c)})}, {{"to", dtype}});
+  // Before opset 9, Less compares floats only.
+  const Value is_below = c.op(
+      "Less", {c.op("Cast", {indices}, {{"to", DataType::float32}}), scalar(0, DataType::float32)});
+  const Value offset = c.op("Mul", {c.op("Cast", {is_below}, {{"to", dtype}}), length});
+  c.set_input(1, c.op("Add", {indices, offset}));
+}
+
+/// Before opset 11, ONNX says that a negative index picks nothing, and ONNX Runtime wraps it.
 void check_one_hot_indices(Conversion& c) {
-  const std::string change = "negative indices count from the back only from opset 11 on";
-  const auto indices = c.facts().constant(c.node.input(0));
-  if (!indices) return c.warn(change);
-  if (std::ranges::any_of(indices->to_doubles(), [](double i) { return i < 0; })) c.refuse(change);
+  if (is_never_negative(c.facts(), c.node.input(0))) return;
+  c.refuse("its indices may be negative, and those count from the back only from opset 11 on");
 }
 
 void lower_one_hot(Conversion& c) {
@@ -97,12 +140,24 @@ void count_split_outputs(Conversion& c) {
   if (!c.node.input(1)) c.set({"num_outputs", c.node.output_count()});
 }
 
+/// Each part has the size divided by the count, rounded up, and the last has what is left.
+void compute_split(Conversion& c, std::int64_t parts) {
+  const auto& first = c.facts().shape(c.node.output(0));
+  if (parts == 1 || (first && first == c.facts().shape(c.node.outputs().back()))) return;
+  if (c.target() < 13) c.refuse("its axis may not divide evenly, and sizes must be fixed there");
+  const Value whole = computed_size(c);
+  const Value part = c.op("Div", {c.op("Add", {whole, c.ints({parts - 1})}), c.ints({parts})});
+  std::vector<Value> sizes(c.node.output_count(), part);
+  sizes.back() = c.op("Sub", {whole, c.op("Mul", {part, c.ints({parts - 1})})});
+  c.set_input(1, c.op("Concat", sizes, {{"axis", 0}}));
+}
+
 void spell_out_split(Conversion& c) {
   if (!c.attribute("num_outputs")) return;
   c.drop("num_outputs");
   const auto parts = static_cast<std::int64_t>(c.node.output_count());
   const auto size = c.size(c.integer("axis", 0));
-  if (!size) return c.warn("before opset 18, it fails unless its axis divides evenly");
+  if (!size) return compute_split(c, parts);
   if (*size % parts == 0) return;
   Ints sizes(c.node.output_count(), (*size / parts) + 1);
   sizes.back() = *size - ((parts - 1) * sizes.front());
@@ -141,10 +196,11 @@ void refuse_wrapping(Conversion& c) {
 }
 
 void drop_allowzero(Conversion& c) {
-  if (c.integer("allowzero", 0) != 0) {
-    const auto shape = c.facts().constant(c.node.input(1));
-    if (!shape) c.warn("before opset 14, it cannot make a tensor with no elements");
-    if (shape && std::ranges::count(shape->to_ints(), 0) > 0) c.refuse("a size of 0 copies there");
+  const Value value = c.node.input(0);
+  const Value target = c.node.input(1);
+  if (c.integer("allowzero", 0) != 0 &&
+      !is_same_if_zeros_copy(c.facts(), c.facts().shape(value), c.facts().elements(target))) {
+    c.set_input(0, with_zeros_to_copy(c, value, target));
   }
   c.drop("allowzero");
 }

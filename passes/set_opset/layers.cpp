@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
+#include "set_opset/empty_reshape.h"
 #include "set_opset/revisions.h"
 
 namespace onnx_surgeon::opset {
@@ -23,7 +25,13 @@ void softmax_over_flattened(Conversion& c) {
   const Value rows = c.op(c.node.op_type(), {c.op("Flatten", {input}, {{"axis", axis}})});
   const auto sizes = c.facts().type(input).sizes();
   const Value shape = sizes ? c.ints(*sizes) : c.op("Shape", {input});
-  c.replace(c.op("Reshape", {rows, shape}));
+  const auto& dims = c.facts().shape(input);
+  // The rows keep the first size if they are cut after it.
+  const auto kept = dims && axis == 1 && !dims->empty() ? Shape{dims->front()} : Shape();
+  if (is_same_if_zeros_copy(c.facts(), kept, dims))
+    return c.replace(c.op("Reshape", {rows, shape}));
+  c.replace(c.target() >= 14 ? c.op("Reshape", {rows, shape}, {{"allowzero", 1}})
+                             : c.op("Reshape", {with_zeros_to_copy(c, rows, shape), shape}));
 }
 
 void softmax_over_last_axis(Conversion& c) {
@@ -126,7 +134,8 @@ void pad_before_averaging(Conversion& c) {
   if (c.node.has_attribute_references() || c.integer("count_include_pad", 0) == 0) return;
   Ints pads = c.node.ints_attribute("pads").value_or(Ints{});
   if (pads.empty() || pads == Ints(pads.size(), pads[0])) return;
-  if (c.integer("ceil_mode", 0) != 0) return c.warn("ONNX Runtime may count its padding otherwise");
+  if (c.integer("ceil_mode", 0) != 0)
+    c.refuse("ONNX Runtime counts its uneven padding otherwise there");
   pads.insert(pads.begin() + (std::ssize(pads) / 2), 2, 0);
   pads.insert(pads.begin(), 2, 0);
   c.set_input(0, c.op("Pad", {c.node.input(0)}, {{"pads", pads}}));
@@ -146,13 +155,14 @@ void require_same_windows(Conversion& c) {
   for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
     const auto size = c.size(static_cast<std::int64_t>(axis) + 2);
     const std::int64_t stride = element("strides", axis, 1);
-    if (!size || *size > std::int64_t{1} << 60 || stride < 1) continue;
-    const std::int64_t end = *size + element("pads", axis, 0);
-    const std::int64_t room =
+    if (size > std::int64_t{1} << 60 || stride < 1) continue;
+    const std::int64_t end = size.value_or(0) + element("pads", axis, 0);
+    const std::int64_t span =
         end + element("pads", axis + kernel.size(), 0) -
         ((element("kernel_shape", axis, 1) - 1) * element("dilations", axis, 1)) - 1;
-    if ((room + stride - 1) / stride * stride >= end) {
-      c.refuse("its last window starts in the padding, and counts only before opset 22");
+    const std::int64_t latest = span + stride - 1;
+    if ((size ? latest / stride * stride : latest) >= end) {
+      c.refuse("its last window may start in the padding, and counts only before opset 22");
     }
   }
 }
@@ -190,11 +200,16 @@ void dft_axis_to_attribute(Conversion& c) {
   c.set_input(2, Value());
 }
 
-void note_saturated_infinity(Conversion& c) {
+void require_finite_for_fnuz(Conversion& c) {
   const DataType to = c.facts().dtype(c.node.output());
-  if (to == DataType::float8e4m3fnuz || to == DataType::float8e5m2fnuz) {
-    c.warn("infinity saturates from opset 24 on, and becomes NaN before");
-  }
+  if (to != DataType::float8e4m3fnuz && to != DataType::float8e5m2fnuz) return;
+  const auto known = c.facts().constant(c.node.input(0));
+  const bool is_finite =
+      is_integer(c.facts().dtype(c.node.input(0))) ||
+      (known && known->is_plain() &&
+       std::ranges::none_of(known->to_doubles(), [](double x) { return std::isinf(x); }));
+  if (is_finite || c.integer("saturate", 1) == 0) return;
+  c.refuse("an infinity saturates from opset 24 on, and becomes NaN before");
 }
 
 void require_alike_branches(Conversion& c) {
@@ -245,7 +260,7 @@ std::vector<Revision> layer_revisions() {
       {{"DFT"}, 20, dft_axis_to_input, dft_axis_to_attribute},
       {{"GroupNormalization"}, 21, repeat_for_channels},
       {{"MaxPool", "AveragePool"}, 22, require_same_windows, require_same_windows},
-      {{"Cast", "CastLike"}, 24, note_saturated_infinity, note_saturated_infinity},
+      {{"Cast", "CastLike"}, 24, require_finite_for_fnuz, require_finite_for_fnuz},
   };
 }
 

@@ -41,6 +41,10 @@ void adapt(Conversion& c) {
   }
 }
 
+bool is_defined(const Node& node) {
+  return node.is_standard() && detail::find_signature(node.op_type(), node.opset()) != nullptr;
+}
+
 bool exists_in(const Node& node, int target) {
   const detail::Signature* signature = detail::find_signature(node.op_type(), target);
   return signature && !signature->deprecated;

@@ -38,23 +38,36 @@ void resize_to_upsample(Conversion& c) {
 }
 
 /// Before opset 11, runtimes round a source position down when growing and up when shrinking.
+/// Empty if the node may do both.
 std::string old_rounding(const Conversion& c) {
   if (c.source() < 10) return "floor";
   const auto known = c.facts().constant(c.node.input(1));
-  if (!known) {
-    c.warn("its scales are not constant; 'nearest' samples as before only if they are 1 or more");
-    return "floor";
-  }
+  if (!known) return "";
   const std::vector<double> scales = known->to_doubles();
   const auto rounds_up = [](double scale) { return shrinks(scale) && !is_whole(1 / scale); };
   if (std::ranges::none_of(scales, rounds_up)) return "floor";
-  if (std::ranges::any_of(scales, grows)) c.refuse("it rounds up on one axis and down on another");
-  return "ceil";
+  return std::ranges::any_of(scales, grows) ? "" : "ceil";
+}
+
+/// A Resize of its own takes the axes that shrink, and the node keeps those that grow.
+void shrink_first(Conversion& c) {
+  Builder build = Builder::before(c.node);
+  const Value scales = c.node.input(1);
+  const Value one = build.scalar(1, DataType::float32);
+  const Value no_region = c.target() < 13 ? build.constant(no_floats()) : Value();
+  c.set_input(
+      0, c.op("Resize", {c.node.input(0), no_region, c.op("Min", {scales, one})},
+              {{coordinates, std::string("asymmetric")}, {"nearest_mode", std::string("ceil")}}));
+  c.set_input(1, c.op("Max", {scales, one}));
 }
 
 void spell_out_old_resize(Conversion& c) {
   const std::string mode = c.text("mode", "nearest");
-  if (mode == "nearest") c.set({"nearest_mode", old_rounding(c)});
+  if (mode == "nearest") {
+    const std::string rounding = old_rounding(c);
+    if (rounding.empty()) shrink_first(c);
+    c.set({"nearest_mode", rounding.empty() ? "floor" : rounding});
+  }
   if (mode == "bilinear") c.set({"mode", "linear"});
   c.set({coordinates, "asymmetric"});
   c.set_input(2, c.node.input(1));

@@ -1,11 +1,10 @@
 #include "onnx_surgeon/passes/set_opset.h"
 
-#include <map>
-
 #include "editing/graphs.h"
 #include "onnx_surgeon/registry.h"
 #include "opset/signature.h"
 #include "set_opset/conversion.h"
+#include "set_opset/write_out.h"
 
 namespace onnx_surgeon {
 namespace opset {
@@ -27,65 +26,6 @@ std::vector<Graph*> scopes_to_convert(const Model& model, int target) {
   return scopes;
 }
 
-/// Operators that ONNX does not define are left as they are.
-bool is_defined(const Node& node) {
-  return node.is_standard() && detail::find_signature(node.op_type(), node.opset()) != nullptr;
-}
-
-/// Which composite operator each written-out node came from, so that errors can name what the user
-/// knows. Node ids only grow, so each expansion is a range of them.
-class Origins {
- public:
-  explicit Origins(const Model& model) {
-    std::size_t last = 0;
-    for (const Graph* graph : model.graphs()) {
-      for (const Node& node : graph->nodes()) last = std::max(last, node.id());
-    }
-    ends_[last] = "";
-  }
-
-  void add(const Node& composite, const std::vector<Value>& results) {
-    const std::string origin = of(composite);
-    for (const Value result : results) {
-      const auto producer = result ? result.producer() : std::nullopt;
-      if (!producer || producer->id() <= ends_.rbegin()->first) continue;
-      ends_[producer->id()] = origin.empty() ? describe(composite) : origin;
-    }
-  }
-
-  /// Empty for a node of the original model.
-  std::string of(const Node& node) const {
-    const auto range = ends_.lower_bound(node.id());
-    return range == ends_.end() ? "" : range->second;
-  }
-
- private:
-  std::map<std::size_t, std::string> ends_;
-};
-
-/// Writes out the composite operators that `target` lacks, and those that their bodies bring.
-std::size_t expand_missing(const Model& model, Graph& scope, int target, Origins& origins) {
-  const Inference facts(model);
-  std::size_t expanded = 0;
-  bool again = target < scope.opset();
-  while (again) {
-    again = false;
-    for (const Node& node : editing::nodes_under(scope)) {
-      if (node.is_erased() || !is_defined(node) || exists_in(node, target)) continue;
-      std::vector<Type> types;
-      for (const Value input : node.inputs()) types.push_back(facts.type(input));
-      Builder build = Builder::before(node);
-      const auto results = expand(node, build, node.inputs(), types);
-      if (!results) continue;
-      origins.add(node, *results);
-      editing::replace_node(node, *results);
-      ++expanded;
-      again = true;
-    }
-  }
-  return expanded;
-}
-
 void find_omitted_attributes(const Model& model, Context& context) {
   if (model.functions().empty()) return;
   for (const Graph* graph : model.graphs()) {
@@ -97,6 +37,19 @@ void find_omitted_attributes(const Model& model, Context& context) {
         if (given && !given->get_if<AttributeReference>()) continue;
         context.omitted_attributes.emplace(function, name);
       }
+    }
+  }
+}
+
+/// ONNX Runtime needs a shape for each result of a Scan's body, and ONNX may not find it in the
+/// longer spelling of an older opset.
+void declare_scan_results(Graph& scope, const Inference& facts) {
+  for (const Graph* body : editing::graphs_under(scope)) {
+    if (!body->owner() || !body->owner()->is("Scan") || body->function()) continue;
+    for (const Value result : body->outputs()) {
+      const Type type = facts.declarable_type(result);
+      if (!result.shape() && type.shape() && type.dtype() != DataType::undefined)
+        result.set_type(type);
     }
   }
 }
@@ -120,13 +73,13 @@ std::vector<Pending> nodes_to_convert(const std::vector<Graph*>& scopes, const I
 
 /// ONNX's inference of Slice in opset 10 takes a dynamic size to stay as it is. ONNX Runtime then
 /// shares a buffer between tensors that turn out to differ, and stops.
-void warn_of_dynamic_slice(const Conversion& c) {
+void refuse_dynamic_slice(const Conversion& c) {
   if (c.target() != 10 || !c.node.is("Slice")) return;
   const Shape whole = c.facts().shape(c.node.input(0)).value_or(Shape());
   const Shape part = c.facts().shape(c.node.output()).value_or(Shape());
   for (std::size_t axis = 0; axis < std::min(whole.size(), part.size()); ++axis) {
     if (whole[axis].number() || whole[axis] == part[axis]) continue;
-    return c.warn("in opset 10 ONNX Runtime may fail on a Slice of a dynamic axis; prefer 9 or 11");
+    c.refuse("ONNX Runtime may fail on a Slice of a dynamic axis there; choose opset 9 or 11");
   }
 }
 
@@ -134,7 +87,7 @@ void warn_of_dynamic_slice(const Conversion& c) {
 bool convert(Conversion conversion, const std::string& origin) {
   const std::string op_type = conversion.node.op_type();
   try {
-    warn_of_dynamic_slice(conversion);
+    refuse_dynamic_slice(conversion);
     adapt(conversion);
     if (!conversion.node.is_erased()) conform(conversion, op_type);
   } catch (Error& error) {
@@ -163,12 +116,13 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   Transaction transaction(model);
   std::size_t rewritten = 0;
   opset::Origins origins(model);
-  for (Graph* scope : scopes) rewritten += opset::expand_missing(model, *scope, target, origins);
+  for (Graph* scope : scopes) rewritten += opset::write_out_missing(model, *scope, target, origins);
 
   const Inference facts(model);
   opset::Context context{.facts = facts, .target = target};
   opset::find_omitted_attributes(model, context);
   const std::vector<opset::Pending> pending = opset::nodes_to_convert(scopes, facts);
+  if (target < source) opset::declare_scan_results(model.graph(), facts);
   model.set_opset("", target);
   for (const Graph* scope : scopes) {
     if (Function* function = scope->function()) function->set_opset("", target);
@@ -179,11 +133,9 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   editing::erase_unused(std::move(context.released));
   transaction.commit();
 
-  Report report{.changes = rewritten + 1,
-                .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
-                                      editing::counted(rewritten, "node"))}};
-  context.warnings.append_to(report.warnings);
-  return report;
+  return {.changes = rewritten + 1,
+          .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
+                                editing::counted(rewritten, "node"))}};
 }
 
 void declare_set_opset(Registry& registry) {

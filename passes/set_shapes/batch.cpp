@@ -7,15 +7,10 @@
 namespace onnx_surgeon::batching {
 namespace {
 
-struct BatchedInput {
-  Value value;
-  std::size_t axis = 0;
-};
-
 bool has_axes(Value input) { return input.type().rank() > 0; }
 
-/// The first axis of the first input that is more than a list of settings.
-Dim old_batch(const Graph& graph) {
+/// The first input that is more than a list of settings.
+Value batch_leader(const Graph& graph) {
   const std::vector<Value> inputs = graph.required_inputs();
   const auto rank = [](Value input) { return input.type().rank().value_or(0); };
   auto leader = std::ranges::find_if(inputs, [&](Value input) { return rank(input) > 1; });
@@ -27,28 +22,9 @@ Dim old_batch(const Graph& graph) {
   if (leader->shape()->front().size() == 0) {
     throw Error(ErrorCode::unsupported, "its batch size is 0")
         .at(*leader)
-        .hint("set one with --shape");
+        .hint("set one with --shape and --force");
   }
-  return leader->shape()->front();
-}
-
-std::vector<BatchedInput> batched_inputs(const Graph& graph, const Dim& old, Report& report) {
-  std::vector<BatchedInput> batched;
-  for (const Value input : graph.required_inputs()) {
-    if (!has_axes(input)) continue;
-    const Shape& shape = *input.shape();
-    const auto named = old.symbol().empty() ? shape.end() : std::ranges::find(shape, old);
-    if (named != shape.end()) {
-      batched.push_back({input, static_cast<std::size_t>(named - shape.begin())});
-    } else if (!shape[0].size() || shape[0].size() == old.size()) {
-      batched.push_back({input, 0});
-    } else {
-      report.warnings.push_back(
-          fmt::format("input {} does not start with the batch axis, and stays {}",
-                      quote(input.name()), to_string(shape)));
-    }
-  }
-  return batched;
+  return *leader;
 }
 
 /// Some exports list every weight as an input. Nothing can be proved of sizes and scales that the
@@ -107,12 +83,36 @@ void describe_output(const Proof& proof, Value output, editing::Remarks& remarks
 
 }  // namespace
 
-void set_batch(Model& model, const Dim& size, Report& report) {
+std::vector<BatchedInput> batched_inputs(const Graph& graph, Report& report) {
+  const Value leader = batch_leader(graph);
+  const Dim old = leader.shape()->front();
+  std::vector<BatchedInput> batched{{leader, 0}};
+  for (const Value input : graph.required_inputs()) {
+    if (input == leader || !has_axes(input)) continue;
+    const Shape& shape = *input.shape();
+    const auto named = old.symbol().empty() ? shape.end() : std::ranges::find(shape, old);
+    if (named != shape.end()) {
+      batched.push_back({input, static_cast<std::size_t>(named - shape.begin())});
+    } else if (!shape[0].size() || shape[0].size() == old.size()) {
+      batched.push_back({input, 0});
+    } else {
+      report.warnings.push_back(
+          fmt::format("input {} does not start with the batch axis, and stays {}",
+                      quote(input.name()), to_string(shape)));
+    }
+  }
+  return batched;
+}
+
+void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim& size, bool force,
+               Report& report) {
   Graph& graph = model.graph();
-  const Dim old = old_batch(graph);
-  const std::vector<BatchedInput> inputs = batched_inputs(graph, old, report);
+  const Dim old = (*inputs.front().value.shape())[inputs.front().axis];
   const InputShapes shapes = shapes_with(inputs, size);
-  const Batch batch{.old_size = old.size().value_or(1), .size = size, .was_dynamic = !old.size()};
+  const Batch batch{.old_size = old.size().value_or(1),
+                    .size = size,
+                    .was_dynamic = !old.size(),
+                    .is_forced = force};
   if (size.size() == batch.old_size) return reshape_inputs(model, shapes);
 
   freeze_settings(graph, report);

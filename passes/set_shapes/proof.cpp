@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "onnx_surgeon/operators.h"
+
 namespace onnx_surgeon::batching {
 namespace {
 
@@ -19,6 +21,17 @@ BatchRule find_rule(const Node& node) {
   return found == rules.end() || node.graph().model().find_function(node) ? nullptr : found->second;
 }
 
+void carry_custom(const Step& step, std::size_t batched_inputs) {
+  if (!step.layout(0)) Step::gives_up("its first input holds no samples");
+  step.require_axis(*step.layout(0), 0);
+  for (std::size_t input = 1; input < batched_inputs; ++input) {
+    if (step.layout(input) != step.layout(0))
+      Step::gives_up("its inputs hold the batch in different ways");
+  }
+  step.require_fixed_from(batched_inputs);
+  step.result(*step.layout(0));
+}
+
 }  // namespace
 
 void add_rule(BatchRules& rules, BatchRule rule, std::initializer_list<std::string_view> op_types) {
@@ -33,12 +46,13 @@ void Proof::follow(const Graph& graph) {
       const std::string cause = gap.mixes
                                     ? "samples would mix, as " + gap.reason
                                     : "cannot prove that samples stay apart, as " + gap.reason;
-      if (gap.mixes || !batch.was_dynamic) {
+      if (!batch.is_forced && (gap.mixes || !batch.was_dynamic)) {
         throw Error(ErrorCode::unsupported, cause)
             .at(node)
-            .hint("extract the part before this node; or --shape sets an input without this proof");
+            .hint("extract the part before this node; or --force skips this proof");
       }
-      warnings.add(describe(node), cause + "; trusting the model's dynamic batch axis");
+      warnings.add(describe(node),
+                   cause + (batch.is_forced ? "" : "; trusting the model's dynamic batch axis"));
       for (const Value output : node.outputs()) {
         if (output) lost_.insert(output);
       }
@@ -61,6 +75,10 @@ void Proof::visit(const Node& node) {
   const Step step(*this, node);
   if (follow_sizes(step)) return;
   if (const BatchRule rule = find_rule(node)) return rule(step);
+  if (const CustomOperator* custom = find_custom_operator(node);
+      custom && custom->batched_inputs > 0) {
+    return carry_custom(step, custom->batched_inputs);
+  }
   Step::gives_up(node.graph().model().find_function(node)
                      ? "it calls a function (--pass inline opens it)"
                      : "there is no rule for this operator");

@@ -37,6 +37,8 @@ struct Batch {
   Dim size{};
   /// The model claims to take any batch already, so a gap in the proof is only a warning.
   bool was_dynamic = false;
+  /// Every gap is only a warning.
+  bool is_forced = false;
 };
 
 class Proof {

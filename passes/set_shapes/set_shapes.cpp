@@ -2,6 +2,7 @@
 
 #include "editing/annotations.h"
 #include "editing/words.h"
+#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/registry.h"
 #include "set_shapes/reshape_inputs.h"
 
@@ -51,15 +52,35 @@ Dim read_batch(const std::string& word) {
               "--batch needs a positive number or a name, not " + quote(word));
 }
 
-/// A branch that cannot run on these shapes may never be taken, so only the main graph is judged.
-void require_runnable(const Graph& graph, const Inference& facts) {
-  for (const Node& node : graph.sorted_nodes()) {
-    const auto fault = facts.fault(node);
-    if (!fault) continue;
-    throw Error(ErrorCode::shape_mismatch, "it cannot run on the new shapes: " + *fault)
-        .at(node)
-        .hint("the model may have sizes written into it; --batch reaches those of the batch");
+/// Takes out of `shapes` the change of a fixed batch, which is a first axis and whichever axis of
+/// each other input changes alike. Returns those axes and their new size.
+std::pair<std::vector<BatchedInput>, Dim> take_batch(InputShapes& shapes) {
+  const auto leader = std::ranges::find_if(shapes, [](const auto& entry) {
+    const auto& [input, shape] = entry;
+    return input.type().rank() >= 2U && !input.initializer() && input.shape()->front().size() > 0 &&
+           shape.front().size() != 0 && shape.front() != input.shape()->front();
+  });
+  if (leader == shapes.end()) return {};
+  const Dim old = leader->first.shape()->front();
+  const Dim size = leader->second.front();
+  std::vector<BatchedInput> batched;
+  for (auto& [input, shape] : shapes) {
+    for (std::size_t axis = 0; input.shape() && axis < shape.size(); ++axis) {
+      if ((*input.shape())[axis] != old || shape[axis] != size) continue;
+      batched.push_back({input, axis});
+      shape[axis] = old;
+      break;
+    }
   }
+  return {batched, size};
+}
+
+/// The other axes change first, since a new batch may write their sizes into a Reshape.
+void reshape_with_proof(Model& model, InputShapes shapes, Report& report) {
+  const auto [batched, size] = take_batch(shapes);
+  require_no_built_in_size(model, shapes, report);
+  reshape_inputs(model, shapes);
+  if (!batched.empty()) set_batch(model, batched, size, false, report);
 }
 
 }  // namespace
@@ -73,19 +94,24 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
   std::vector<std::pair<Value, Type>> before;
   for (const Value input : graph.inputs()) before.emplace_back(input, input.type());
 
+  const FaultCheck faults(model);
   Transaction transaction(model);
   Report report;
   const batching::InputShapes shapes = batching::read_shapes(graph, options.shapes);
-  if (!shapes.empty()) batching::reshape_inputs(model, shapes);
-  if (!options.batch.empty())
-    batching::set_batch(model, batching::read_batch(options.batch), report);
-  const Inference facts(model);
-  batching::require_runnable(graph, facts);
-  editing::declare_outputs(model, facts);
+  if (!shapes.empty() && options.force) batching::reshape_inputs(model, shapes);
+  if (!shapes.empty() && !options.force) batching::reshape_with_proof(model, shapes, report);
+  if (!options.batch.empty()) {
+    const Dim size = batching::read_batch(options.batch);
+    batching::set_batch(model, batching::batched_inputs(graph, report), size, options.force,
+                        report);
+  }
+  faults.require_no_new_fault("the model has other sizes built in; export it again at this size");
+  editing::declare_outputs(model, Inference(model));
 
   for (const auto& [input, type] : before) {
     if (input.is_erased() || input.type() == type) continue;
     ++report.changes;
+    batching::update_export_metadata(model, type, input.type());
     report.notes.push_back(
         fmt::format("{} is now {}", quote(input.name()), to_string(input.type())));
   }
@@ -99,7 +125,9 @@ void declare_set_shapes(Registry& registry) {
       .option("shape", &SetShapesOptions::shapes,
               "NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=")
       .option("batch", &SetShapesOptions::batch,
-              "A number or a symbol; also rewrites the constants that hold the old batch size");
+              "A number or a symbol; also rewrites the constants that hold the old batch size")
+      .option("force", &SetShapesOptions::force,
+              "Go on without proof that the model can take the new sizes");
 }
 
 }  // namespace onnx_surgeon

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fold_constants/cancellation.h"
 #include "simplify/affine.h"
 
 namespace onnx_surgeon::rules {
@@ -61,6 +62,14 @@ bool survives_half_precision(const Tensor& weight, const Channels& scale) {
     const double factor = std::abs(each);
     return largest * factor < 60000 && (largest * factor > 0.001 || factor >= 1 || factor == 0);
   });
+}
+
+/// A large bias is there to cancel a large product, and the rounding of both is then what remains.
+bool keeps_its_digits(const std::vector<double>& bias, const Affine& affine, DataType dtype) {
+  // A bfloat16 has three bits fewer.
+  const double largest = folding::most_float16_cancellation / (dtype == DataType::float16 ? 1 : 8);
+  return affine.cancellation <= largest &&
+         std::ranges::all_of(bias, [&](double b) { return std::abs(b) <= 2 * largest; });
 }
 
 /// The weight scaled along its rows or columns, or null.
@@ -170,8 +179,14 @@ Value absorb_after(const Node& node, const Affine& affine, Patch& patch, std::st
   }
   auto bias = bias_of(*layer, patch.facts(), refusal);
   if (!bias) return {};
+  const bool only_moves_the_bias = !node.input(2) && affine.scale.all(1);
   for (std::size_t c = 0; c < bias->size(); ++c)
     (*bias)[c] = (*bias)[c] * affine.scale[c] + affine.shift[c];
+  if (bit_width(layer->dtype) < 32 && !only_moves_the_bias &&
+      !keeps_its_digits(*bias, affine, layer->dtype)) {
+    refusal = "in half precision, the new bias is so large that digits would cancel";
+    return {};
+  }
   const Value weight = scaled_weight(*layer, affine.scale, layer->rows_are_outputs, patch, refusal);
   if (!weight) return {};
   return rebuild(*layer, node.input(0), weight, shifts || node.input(2) ? &*bias : nullptr, patch,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fold_constants/cancellation.h"
+
 namespace onnx_surgeon::rules {
 namespace {
 
@@ -29,6 +31,8 @@ std::optional<Affine> affine_of_batch_norm(const Node& node, const Inference& fa
   const auto rank = facts.type(node.input(0)).rank();
   if (!(rank >= 2U)) return std::nullopt;
   Affine affine{node.input(0), {parts[0]}, {parts[1]}, 1 - static_cast<std::int64_t>(*rank)};
+  if (bit_width(facts.dtype(node.input(0))) < 32)
+    affine.cancellation = folding::cancellation_in(node, facts);
   for (std::size_t c = 0; c < parts[0].size(); ++c) {
     affine.scale.values[c] /= std::sqrt(parts[3][c] + node.float_attribute("epsilon", 1e-5F));
     affine.shift.values[c] -= parts[2][c] * affine.scale.values[c];

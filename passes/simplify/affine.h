@@ -22,6 +22,8 @@ struct Affine {
   Channels shift{{0.0}};
   /// The channels' axis, counted from the end as -1, -2...; 0 if all channels are alike.
   std::int64_t axis = 0;
+  /// For a BatchNormalization in half precision, its `cancellation_in`.
+  double cancellation = 0;
 
   bool runs_along(std::int64_t wanted, std::int64_t count) const {
     return (axis == 0 || axis == wanted) && scale.fits(count) && shift.fits(count);

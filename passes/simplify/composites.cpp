@@ -182,12 +182,14 @@ Outcome complete_layer_norm(const Node& root, Patch& patch) {
 
 }  // namespace
 
-void add_composites(Rules& rules) {
-  rules.insert(rules.end(), {{"fuse-hard-sigmoid", {"Div", "Mul"}, fuse_hard_sigmoid},
-                             {"fuse-hard-swish", {"Mul"}, fuse_hard_swish},
-                             {"fuse-gelu", {"Mul"}, fuse_gelu},
-                             {"fuse-layer-norm", {"Div", "Mul"}, fuse_layer_norm},
-                             {"complete-layer-norm", {"Mul", "Add"}, complete_layer_norm}});
+void add_composites(Rules& rules, const std::shared_ptr<StepFinder>& steps) {
+  rules.insert(
+      rules.end(),
+      {{"fuse-hard-sigmoid", {"Div", "Mul"}, unless_before_a_step(fuse_hard_sigmoid, steps)},
+       {"fuse-hard-swish", {"Mul"}, fuse_hard_swish},
+       {"fuse-gelu", {"Mul"}, fuse_gelu},
+       {"fuse-layer-norm", {"Div", "Mul"}, fuse_layer_norm},
+       {"complete-layer-norm", {"Mul", "Add"}, complete_layer_norm}});
 }
 
 }  // namespace onnx_surgeon::rules

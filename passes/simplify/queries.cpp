@@ -45,14 +45,14 @@ std::optional<Ints> constant_target(const Inference& facts, const Value& source,
   const Shape old = facts.shape(source).value_or(Shape());
   Ints target;
   std::optional<std::size_t> open;
-  bool copies_only_batch = true;
+  bool copies_a_zero = false;
   for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
     const Dim& dim = wanted[axis];
     if (dim.size() > 0) {
       target.push_back(*dim.size());
     } else if (axis < old.size() && old[axis] == dim) {
       target.push_back(0);
-      copies_only_batch &= axis == 0 && !dim.number() && !facts.may_vanish(dim);
+      copies_a_zero = copies_a_zero || facts.may_vanish(dim);
     } else if (!open && !dim.number()) {
       target.push_back(-1);
       open = axis;
@@ -60,8 +60,8 @@ std::optional<Ints> constant_target(const Inference& facts, const Value& source,
       return std::nullopt;
     }
   }
-  // A -1 cannot be worked out beside a size of 0, which a count of detections or a cache may be.
-  if (open && open != open_axis && !copies_only_batch) return std::nullopt;
+  // A -1 cannot be worked out beside a size of 0, which a batch or a cache may be.
+  if (open && open != open_axis && copies_a_zero) return std::nullopt;
   return target;
 }
 

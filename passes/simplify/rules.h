@@ -2,6 +2,7 @@
 
 #include "editing/graphs.h"
 #include "fold_constants/folding.h"
+#include "simplify/steps.h"
 
 namespace onnx_surgeon::rules {
 
@@ -12,8 +13,8 @@ void add_duplicates(Rules& rules, folding::WeightPool& pool);
 void add_shape_arithmetic(Rules& rules);
 void add_layout_chains(Rules& rules);
 void add_slicing(Rules& rules);
-void add_composites(Rules& rules);
-void add_scale_folding(Rules& rules);
+void add_composites(Rules& rules, const std::shared_ptr<StepFinder>& steps);
+void add_scale_folding(Rules& rules, const std::shared_ptr<StepFinder>& steps);
 void add_layer_fusions(Rules& rules);
 
 /// The producer of `value`, if it is this standard operator and `value` has no other use.

@@ -62,7 +62,7 @@ class BackwardFolder {
 
  private:
   static Affine of(Value x, const Affine& affine) {
-    return {x, affine.scale, affine.shift, affine.axis};
+    return {x, affine.scale, affine.shift, affine.axis, affine.cancellation};
   }
 
   Value through_sum(const Node& sum, const Affine& affine, int depth) {
@@ -133,14 +133,6 @@ Outcome fold_forward(const Node& layer, Patch& patch) {
   return folded ? patch.replace(layer, folded) : decline(refusal);
 }
 
-/// Whether a reader turns a difference in the last digit into a whole step, as Floor does.
-bool is_read_exactly(const Value& value) {
-  const auto steps = {"Cast", "Ceil", "Equal", "Floor", "Mod", "Round"};
-  return std::ranges::any_of(value.uses(), [&](const Use& use) {
-    return std::ranges::any_of(steps, [&](const char* op) { return use.node.is(op); });
-  });
-}
-
 // (x * a) * b = x * (a b), and (x + a) + b = x + (a + b).
 Outcome merge_constants(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
@@ -156,7 +148,6 @@ Outcome merge_constants(const Node& node, Patch& patch) {
     return no_match;
   const bool scales = inner->shift.all(0) && outer->shift.all(0);
   if (!scales && !(inner->scale.all(1) && outer->scale.all(1))) return no_match;
-  if (is_read_exactly(node.output())) return decline("a reader depends on its last digit");
 
   const Channels& a = scales ? inner->scale : inner->shift;
   const Channels& b = scales ? outer->scale : outer->shift;
@@ -185,12 +176,17 @@ Outcome merge_constants(const Node& node, Patch& patch) {
 
 }  // namespace
 
-void add_scale_folding(Rules& rules) {
-  rules.insert(rules.end(), {{"fuse-batch-norm", {"BatchNormalization"}, fold_backward},
-                             {"fuse-bias", {"Add", "Sub"}, fold_backward},
-                             {"fold-scale-backward", {"Mul", "Div"}, fold_backward},
-                             {"fold-scale-forward", {"Conv", "Gemm", "MatMul"}, fold_forward},
-                             {"merge-constants", {"Add", "Sub", "Mul", "Div"}, merge_constants}});
+void add_scale_folding(Rules& rules, const std::shared_ptr<StepFinder>& steps) {
+  const auto backward = unless_before_a_step(fold_backward, steps);
+  rules.insert(rules.end(), {{"fuse-batch-norm", {"BatchNormalization"}, backward},
+                             {"fuse-bias", {"Add", "Sub"}, backward},
+                             {"fold-scale-backward", {"Mul", "Div"}, backward},
+                             {"fold-scale-forward",
+                              {"Conv", "Gemm", "MatMul"},
+                              unless_before_a_step(fold_forward, steps)},
+                             {"merge-constants",
+                              {"Add", "Sub", "Mul", "Div"},
+                              unless_before_a_step(merge_constants, steps)}});
 }
 
 }  // namespace onnx_surgeon::rules

@@ -39,9 +39,10 @@ Rules all_rules(folding::Folder& folder, folding::WeightPool& pool) {
   add_shape_arithmetic(rules);
   add_layout_chains(rules);
   add_slicing(rules);
-  add_composites(rules);
+  const auto steps = std::make_shared<StepFinder>();
+  add_composites(rules, steps);
   add_layer_fusions(rules);
-  add_scale_folding(rules);
+  add_scale_folding(rules, steps);
   std::for_each(rules.begin() + static_cast<std::ptrdiff_t>(first_guarded), rules.end(), guard);
   return rules;
 }
@@ -94,7 +95,8 @@ class Census {
 
 Report simplify(Model& model, const SimplifyOptions& options) {
   const FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
-                                             options.use_runtime, options.explain};
+                                             options.use_runtime, options.explain,
+                                             options.trust_dim_names};
   const bool merges_weights = std::ranges::count(options.skip, "merge-equal-weights") == 0;
   const auto make_rules = [&](folding::Folder& folder, folding::WeightPool& pool) {
     rules::Rules chosen = rules::all_rules(folder, pool);

@@ -191,6 +191,9 @@ void reasoning(const Model& model, const Node& node, const Value& x) {
   const Evaluation result = evaluate(node, {facts.constant(x)}, 1024);
   if (result) gives<optional<Tensor>>(result.outputs[0]);
   gives<optional<string>>(result.refusal, facts.fault(node));
+  gives<Inference>(Inference(model, {.trust_dim_names = true}));
+  const FaultCheck faults(model);
+  if (faults.was_sound()) faults.require_no_new_fault("hint");
 }
 
 void rewriting(Model& model) {

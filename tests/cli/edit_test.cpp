@@ -125,7 +125,7 @@ TEST_CASE("help and completion come from the declarations") {
   shell.expect(0, "onnx-surgeon run --help", {"--draw"});
   shell.expect(0, "onnx-surgeon --pass cleanup --help", {"--drop-unused-inputs"});
   shell.expect(0, "onnx-surgeon passes", {"cleanup", "preproc=FILE"});
-  shell.expect(0, "onnx-surgeon passes add-nms", {"--topk, --topk-all INT", "[100]"});
+  shell.expect(0, "onnx-surgeon passes add-nms", {"--topk, --topk-all INT", "[trt.plugins]"});
   shell.expect(0, "onnx-surgeon passes --markdown cleanup", {"| `--drop-unused-inputs` |"});
   shell.expect(2, "onnx-surgeon passes claenup", {"'cleanup'"});
 

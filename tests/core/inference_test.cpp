@@ -117,7 +117,8 @@ void check_inferred(const std::vector<Inferred>& cases) {
   for (const Inferred& each : cases) {
     INFO(each.nodes << " in opset " << each.opset);
     const Model model = model_of(each);
-    CHECK(to_string(Inference(model).type(model.graph().value("y"))) == each.type);
+    const Inference facts(model, {.trust_dim_names = true});
+    CHECK(to_string(facts.type(model.graph().value("y"))) == each.type);
     CHECK_NOTHROW(check_against_runtime(model));
   }
 }
@@ -178,7 +179,10 @@ TEST_CASE("inference: shapes as values") {
       {filled("a = Greater(s, i0)  b = Less(s, i0)  d = GreaterOrEqual(H, W)  "
               "e = LessOrEqual(im1, s)  t = Mod(s, i3)"),
        "float32[?,?,?,?]"},
-      {sizes + "t = Concat<axis = 0>(N, im1, W)  y = Reshape(image, t)", "float32[n,4*h,w]"},
+      {sizes + "t = Concat<axis = 0>(N, im1, W)  y = Reshape<allowzero = 1>(image, t)",
+       "float32[n,4*h,w]"},
+      // A width of 0 would copy the height.
+      {sizes + "t = Concat<axis = 0>(N, im1, W)  y = Reshape(image, t)", "float32[n,?,?]"},
       {sizes + "t = Concat<axis = 0>(H, i1, i1)  y = Expand(x, t)", "float32[h,n,6]"},
       {sizes + "t = Concat<axis = 0>(i2, H)  y = Tile(x, t)", "float32[2*n,6*h]"},
       {sizes + "t = Squeeze(H, i0)  y = Range(zero, t, one)  a = Range(one, t, three)", "int64[h]"},
@@ -301,10 +305,21 @@ TEST_CASE("inference believes no declared shape but the inputs'") {
   const Shape a = facts.shape(graph.value("a")).value();
   CHECK(a == facts.shape(graph.input("x")));
   CHECK(a[0] != a[1]);
-  CHECK_FALSE(facts.may_vanish(a[0]));
+  CHECK(facts.may_vanish(a[0]));
   CHECK(facts.may_vanish(facts.shape(graph.value("found")).value()[1]));
   CHECK(to_string(facts.type(graph.value("found"))) == "int64[2,?]");
   CHECK(to_string(facts.type(graph.output("y"))) == "float32[?,?]");
+}
+
+TEST_CASE("axes of one name are sizes of their own, and are declared under that name") {
+  const Model model = parse("g (float[N] a, float[N] b) => (float[?] y) { y = Neg(b) }");
+  const Value a = model.graph().input("a");
+  const Value y = model.graph().output("y");
+  const Inference facts(model);
+  CHECK(facts.shape(y) != facts.shape(a));
+  CHECK(to_string(facts.declarable_type(y)) == "float32[N]");
+  const Inference trusting(model, {.trust_dim_names = true});
+  CHECK(trusting.shape(y) == trusting.shape(a));
 }
 
 TEST_CASE("inference says why a node cannot run") {

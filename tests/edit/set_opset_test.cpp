@@ -2,6 +2,7 @@
 
 #include "helpers.h"
 #include "onnx_surgeon/check.h"
+#include "onnx_surgeon/runtime.h"
 
 namespace onnx_surgeon::test {
 namespace {
@@ -127,6 +128,57 @@ TEST_CASE("a composite operator that the target lacks is written out") {
   CHECK(op_counts(model).contains("Erf"));
 }
 
+TEST_CASE("a written-out operator has its settings stored") {
+  const Model model = check_conversions(R"(
+    g (float[N,4] x) => (float[N,4] y) <float[4] w = {1,2,3,4}> { y = RMSNormalization(x, w) })",
+                                        23, {18});
+  for (const Node& node : model.graph().nodes()) {
+    if (node.is("ReduceMean")) CHECK(node.input(1).constant());
+  }
+  CHECK(op_counts(model).contains("ReduceMean"));
+  CHECK_FALSE(op_counts(model).contains("Range"));
+}
+
+TEST_CASE("empty axes keep working") {
+  const auto check_on = [](std::string_view nodes, int from, int to,
+                           const std::vector<Ints>& shapes) {
+    INFO(nodes << " to " << to);
+    const Model original =
+        parse("g (float[A,B,4] x) => (float[?,?,?] y) <float[4] w = {1,2,3,4}> {" +
+                  std::string(nodes) + "}",
+              from);
+    Model model = original.clone();
+    set_opset(model, {.version = to});
+    for (const Ints& sizes : shapes) check_same_results_at(original, model, {{"x", sizes}});
+  };
+  const std::vector<Ints> empties{{0, 3, 4}, {2, 0, 4}, {2, 3, 4}};
+  for (const int to : {13, 14}) check_on("y = Softmax<axis = 1>(x)", 11, to, empties);
+  check_on("y = LayerNormalization(x, w)", 17, 13, empties);
+  check_on("t = Transpose(x)  s = Shape(t)  y = Reshape<allowzero = 1>(x, s)", 14, 13, empties);
+}
+
+TEST_CASE("what only a run reveals is converted exactly") {
+  const auto check_on = [](std::string_view text, int from, int to, const Tensor& given) {
+    INFO(text);
+    const Model original = parse(text, from);
+    Model model = original.clone();
+    CHECK(set_opset(model, {.version = to}).warnings.empty());
+    check(model);
+    const Tensor x = Tensor::of<float>({1, 1, 2, 5}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+    CHECK(run(model, {{"x", x}, {"given", given}}) == run(original, {{"x", x}, {"given", given}}));
+  };
+  const Tensor indices = Tensor::of(Ints{-1, 0, -5});
+  check_on(
+      "g (float[1,1,2,W] x, int64[3] given) => (float[1,1,2,3] y) { y = Gather<axis = 3>(x, given) "
+      "}",
+      13, 9, indices);
+  check_on(R"(g (float[1,1,2,W] x, int64[3] given) => (float[1,1,2,?] a, float[1,1,2,?] b) {
+                a, b = Split<axis = 3, num_outputs = 2>(x) })",
+           18, 13, indices);
+  check_on("g (float[1,1,2,5] x, float[4] given) => (float[?,?,?,?] y) { y = Resize(x, given) }",
+           10, 13, Tensor::of(std::vector<float>{1, 1, 1.5, 0.7F}));
+}
+
 TEST_CASE("broadcasting from before opset 7 is lined up") {
   Model old = parse(
       "g (float[2,3,3] x, float[3] b) => (float[2,3,3] y) { y = Add<broadcast = 1, axis = 1>(x, b) "
@@ -171,6 +223,15 @@ TEST_CASE("an operator that the target cannot express is named") {
   refuses(R"(g (float[1,1,2,2] x) => (float[1,1,4,4] y) <float[4] s = {1,1,2,2}> {
                y = Resize<mode = "linear">(x, "", s) })",
           13, 10, "half_pixel");
+  refuses(
+      "g (int64[3] i) => (float[3,4] y) <int64 n = {4}, float[2] v = {0,1}> { y = OneHot(i, n, v) "
+      "}",
+      11, 10, "negative");
+  refuses("g (float[3] x) => (float8e4m3fnuz[3] y) { y = Cast<to = 18>(x) }", 21, 24, "infinity");
+  refuses(
+      "g (float[3] x, int64[1] n) => (float[?] a, float[?] b) { e = Tile(x, n)  a, b = "
+      "Split<num_outputs = 2>(e) }",
+      18, 11, "divide evenly");
   check_refused(parse("g (float[3] x) => (float[3] y) { y = Relu(x) }"), to_opset(1000),
                 ErrorCode::invalid_argument, "--version");
 }

@@ -11,6 +11,22 @@ std::string seeded_constant(const std::string& name, const Ints& dims, double lo
                      fmt::join(random_tensor(dims, low, high, seed).to_doubles(), ","));
 }
 
+std::string grid_of_cells(bool y_first) {
+  Ints cells;
+  Ints strides;
+  for (const int stride : {8, 16, 32}) {
+    for (int cell = 0; cell < 32 * 64 / (stride * stride); ++cell) {
+      const auto [y, x] = std::div(cell, 64 / stride);
+      cells.insert(cells.end(), {y_first ? y : x, y_first ? x : y});
+      strides.push_back(stride);
+    }
+  }
+  return fmt::format(
+      " grid = Constant<value = float[42,2] {{{}}}>()  stride = Constant<value = float[42,1] "
+      "{{{}}}>() ",
+      fmt::join(cells, ","), fmt::join(strides, ","));
+}
+
 std::string layer(const std::string& name, int channels, int stride) {
   return seeded_constant(name + "_w", {channels, 3, 1, 1}, -1, 1) +
          fmt::format("{0} = Conv<strides = [{1}, {1}]>(image, {0}_w) ", name, stride);
@@ -30,9 +46,8 @@ std::string pyramid_rows(const std::string& name, int channels) {
          fmt::format("{0} = Transpose<perm = [0,2,1]>({0}_t) ", name);
 }
 
-std::string distance_head(int classes) {
-  return pyramid("logits", classes) + pyramid_rows("reach", 4) +
-         seeded_constant("grid", {42, 2}, 0, 8) + seeded_constant("stride", {42, 1}, 8, 32) + R"(
+std::string distance_head(int classes, bool y_first) {
+  return pyramid("logits", classes) + pyramid_rows("reach", 4) + grid_of_cells(y_first) + R"(
     by_class = Sigmoid(logits)  class_rows = Transpose<perm = [0,2,1]>(by_class)
     before, after = Split<axis = 2>(reach)  low = Sub(grid, before)  high = Add(after, grid)
     cells = Concat<axis = 2>(low, high)  corners = Mul(cells, stride) )";
@@ -49,7 +64,7 @@ std::string corners_to_centres() {
 }
 
 std::string anchor_head(int count, bool as_yolov7) {
-  return pyramid_rows("raw", 5 + count) + seeded_constant("grid", {42, 2}, 0, 8) +
+  return pyramid_rows("raw", 5 + count) + grid_of_cells() +
          seeded_constant("anchors", {42, 2}, 8, 32) +
          fmt::format(R"( two = Constant<value = float {{2}}>()  odds = Sigmoid(raw)
     dxy, dwh, objectness, classes = Split<axis = 2, split = [2, 2, 1, {}]>(odds)

@@ -15,8 +15,11 @@ std::string layer(const std::string& name, int channels, int stride);
 std::string pyramid(const std::string& name, int channels);
 std::string pyramid_rows(const std::string& name, int channels);
 
+/// Nodes that define `grid` [42,2], in cells, and `stride` [42,1].
+std::string grid_of_cells(bool y_first = false);
+
 /// Nodes that define `corners` [B,42,4] and `by_class` [B,classes,42], as PP-YOLOE does.
-std::string distance_head(int classes = 3);
+std::string distance_head(int classes = 3, bool y_first = false);
 /// Nodes that define `divided` from `corners` and `scale_factor`.
 std::string scale_division();
 /// Nodes that define `centres` [B,42,4] from `corners`.

@@ -23,9 +23,12 @@ TEST_CASE("add-nms finds the boxes and scores in every Paddle ending") {
            own_nms,
        {"out"},
        true},
-      {"out, n = Paddle.MultiClassNMS(divided, by_class)", {"out", "n"}, true},
+      {"out, n = Paddle.MultiClassNMS<keep_top_k = 9, nms_threshold = 0.5, score_threshold = "
+       "0.1>(divided, by_class)",
+       {"out", "n"},
+       true},
       {R"(shared = Unsqueeze<axes = [2]>(divided)
-          n, b, s, c = Paddle.BatchedNMSDynamic_TRT(shared, class_rows))",
+          n, b, s, c = Paddle.BatchedNMSDynamic_TRT<keepTopK = 9, iouThreshold = 0.5, scoreThreshold = 0.1>(shared, class_rows))",
        {"b", "n"},
        true},
       {R"(flat = Constant<value = int64[1] {-1}>()  p = Reshape(divided, flat)  a = ReduceSum(p)
@@ -59,23 +62,12 @@ TEST_CASE("Paddle's scores are by class even with as many classes as boxes") {
   CHECK(fed_by(model).scores == value_of(model, "class_rows"));
 }
 
-TEST_CASE("add-nms warns of a background class that the old NMS dropped") {
-  const int background = GENERATE(1, 3);
-  const Model model = detector(distance_head() + fmt::format(R"(
-      one = Constant<value = int64 {{1}}>()  background = Constant<value = int64[1] {{{}}}>()
-      picked = NonMaxSuppression(corners, by_class)  labels = Gather<axis = 1>(picked, one)
-      apart = Sub(labels, background)  out = NonZero(apart))",
-                                                             background),
-                               {"out"});
-  CHECK(fed_by(model).report.warnings.size() == (background < 3 ? 1 : 0));
-}
-
 TEST_CASE("an input that decoding needs stays") {
   const Model model = detector(distance_head() + scale_division() + R"(
       extent = Reciprocal(divisor)  scaled = Mul(corners, extent)  clipped = Min(scaled, extent)
       picked = NonMaxSuppression(clipped, by_class))",
                                {"picked"});
-  const Fed fed = fed_by(model);
+  const Fed fed = fed_by(model, {.topk = 5, .box_coding = "corners"});
   CHECK(fed.boxes == value_of(model, "clipped"));
   CHECK_THAT(joined(fed.report.notes), ContainsSubstring("original picture"));
 }
@@ -189,8 +181,10 @@ TEST_CASE("--batch-size changes a fixed batch, unless pictures would mix") {
         "one = Constant<value = int64[3] {1, -1, 4}>()  boxes = Reshape(corners, one)"}) {
     CHECK(fed_by(ending_in(nodes), {.batch_size = 2}).boxes == want);
   }
-  check_nms_refused(ending_in("boxes = ReduceMax<axes = [0]>(corners)"), "--batch-size",
-                    {.batch_size = 2, .boxes = "boxes", .scores = "by_class"});
+  check_nms_refused(
+      ending_in("all = Constant<value = int64 {0}>()  boxes = CumSum(corners, all)"),
+      "--batch-size",
+      {.batch_size = 2, .boxes = "boxes", .scores = "by_class", .box_coding = "corners"});
 }
 
 TEST_CASE("the toy detector finds the toy picture's five shapes") {

@@ -133,8 +133,6 @@ TEST_CASE("preproc warns of what will surprise") {
       {norm + "preproc: {control: [0, 0, 0, 1]}", "equal stds"},
       {norm + "preproc: {control: [0, 0, 1, 0]}", "reserved"},
       {norm + "postproc: {alpha: 255}", "postproc: the section is ignored"},
-      {"norm: {mean: 0, std: [1, 0, 1]}", "becomes 1e-6"},
-      {"norm: {mean: 0.485, std: 0.229}", "multiply both by 255"},
   }));
   Model model = network("float[1,3,4,6]");
   const Report report = with_yaml(text)(model);
@@ -147,7 +145,13 @@ TEST_CASE("preproc names a mistake in its file") {
       {"preproc: {hw: [1, 1]}", "key 'norm' is missing"},
       {"norm: {std: 1}", "p.yaml:1: norm: key 'mean' is missing"},
       {"norm: {mean: [1, 2], std: 1}", "mean: expected 1 or 3 values"},
-      {"norm: {mean: 1, std: 1e-60}", "std: the value is out of range"},
+      {"norm: {mean: 1, std: 1e-60, range: 255}", "std: the value is out of range"},
+      {"norm: {mean: 0, std: [1, 0, 1]}", "more than 0"},
+      {"norm: {mean: 0.485, std: 0.229}", "add 'range: 1'"},
+      {"norm: {mean: 0.5, std: 1}", "add 'range: 1'"},
+      {"norm: {mean: 0, std: 0.5}", "add 'range: 1'"},
+      {"norm: {mean: 123, std: 0.229, range: 1}", "on one scale"},
+      {"norm: {mean: 1, std: 1, range: 256}", "1 or 255"},
       {norm + "preproc: {hw: 5}", "p.yaml:2: hw: expected a height and a width"},
       {norm + "preproc: {hw: [0, 5]}", "hw: 0 is out of range"},
       {norm + "preproc: {reszie: 5}", "did you mean 'resize'"},
@@ -157,6 +161,28 @@ TEST_CASE("preproc names a mistake in its file") {
   }));
   Model model = network("float[1,3,4,6]");
   check_refused(model, with_yaml(text), words);
+}
+
+TEST_CASE("range says which scale the mean and std are for") {
+  const auto [keys, want] = GENERATE(table<std::string, Numbers>({
+      {"mean: 0.5, std: 0.25, range: 1", {-2, 2}},
+      {"mean: 0, std: 1, range: 1", {0, 1}},
+      {"mean: 0.5, std: 0.25, range: 255", {-2, 1018}},
+      {"mean: 0, std: 1", {0, 255}},
+  }));
+  Model model = network("float[1,1,1,2]");
+  with_yaml("norm: {" + keys + "}")(model);
+  const Tensor image = Tensor::of<std::uint8_t>({1, 1, 1, 2}, {0, 255});
+  check_close(run(model, {{"image", image}})[0].second.to_doubles(), want);
+}
+
+TEST_CASE("preproc refuses a size that the network cannot take") {
+  Model model =
+      parse(R"(g (float[1,3,H,W] image) => (float[1,3,H,W] y) <float[4] twice = {1,1,2,2}> {
+    half = MaxPool<kernel_shape = [2,2], strides = [2,2]>(image)
+    up = Resize(half, "", twice)  [join] y = Add(up, image) })");
+  check_refused(model, with_yaml(norm + "preproc: {resize: 7}"), "join");
+  CHECK(with_yaml(norm + "preproc: {resize: 8}")(model).changes > 0);
 }
 
 TEST_CASE("resize gives what the network leaves open") {

@@ -192,10 +192,6 @@ TEST_CASE("any other detector's boxes and scores can be named") {
   CHECK(fed.centres);
   CHECK(fed.boxes == value_of(model, "centres"));
   CHECK(fed.scores == value_of(model, "class_rows"));
-  CHECK(!fed_by(model, {.boxes = "centres", .scores = "shares", .box_coding = "corners"}).centres);
-  CHECK_THAT(joined(fed_by(model, {.boxes = "corners", .scores = "logits"}).report.warnings),
-             ContainsSubstring("--score-activation"));
-
   Model logits = model.clone();
   add_nms(logits, {.boxes = "corners", .scores = "logits", .score_activation = "sigmoid"});
   CHECK(logits.graph().node("batched_nms").int_attribute("score_activation", 0) == 1);

@@ -55,6 +55,16 @@ Verification verify_at(const Model& a, const Model& b, std::int64_t size, double
   return verify(a, b, options);
 }
 
+void check_agrees(const Verification& result) {
+  std::string account;
+  for (const Comparison& output : result.outputs) {
+    account += output.name + ": " + output.summary + "\n";
+  }
+  if (result.first_difference) account += "the first difference is at " + result.first_node;
+  INFO(account);
+  CHECK(result.agrees);
+}
+
 }  // namespace
 
 Model parse(std::string_view text, int opset) {
@@ -66,16 +76,13 @@ Model parse(std::string_view text, int opset) {
 
 void check_same_results(const Model& a, const Model& b, double tolerance) {
   check(b);
-  for (const std::int64_t size : {2, 5}) {
-    const Verification result = verify_at(a, b, size, tolerance);
-    std::string account;
-    for (const Comparison& output : result.outputs) {
-      account += output.name + ": " + output.summary + "\n";
-    }
-    if (result.first_difference) account += "the first difference is at " + result.first_node;
-    INFO(account);
-    CHECK(result.agrees);
-  }
+  for (const std::int64_t size : {2, 5}) check_agrees(verify_at(a, b, size, tolerance));
+}
+
+void check_same_results_at(const Model& a, const Model& b,
+                           const std::vector<std::pair<std::string, Ints>>& shapes) {
+  check(b);
+  check_agrees(verify(a, b, {.shapes = shapes}));
 }
 
 void check_rewrite(const Pass& pass, std::string_view before, std::string_view after) {

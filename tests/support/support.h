@@ -23,6 +23,10 @@ Model parse(std::string_view text, int opset = 17);
 /// absolute and relative, on seeded inputs at two sizes of the dynamic dimensions.
 void check_same_results(const Model& a, const Model& b, double tolerance = 1e-5);
 
+/// The same, with inputs of these shapes.
+void check_same_results_at(const Model& a, const Model& b,
+                           const std::vector<std::pair<std::string, Ints>>& shapes);
+
 /// `pass` turns `before` into a model with the structure of `after`, whatever its inner names, the
 /// order of its nodes and the form of its constants. The results are the same, and a second
 /// application changes nothing.

@@ -160,18 +160,18 @@ TEST_CASE("check accepts a custom operator before one that reads its input's typ
   }
 }
 
-TEST_CASE("set-opset warns of a Slice that opset 10 misjudges") {
-  const auto warnings = [](const char* axis, int version) {
+TEST_CASE("set-opset refuses a Slice that opset 10 misjudges") {
+  const auto convert = [](const char* axis, int version) {
     Model model = parse(fmt::format(R"(
       g (float[N,4] x) => (float[?,?] y) <int64[1] from = {{1}}, int64[1] to = {{3}}, int64[1] axes = {{{}}}> {{
         y = Slice(x, from, to, axes)
       }})",
                                     axis));
-    return set_opset(model, {.version = version}).warnings.size();
+    set_opset(model, {.version = version});
   };
-  CHECK(warnings("0", 10) == 1);
-  CHECK(warnings("1", 10) == 0);
-  CHECK(warnings("0", 11) == 0);
+  CHECK(error_of([&] { convert("0", 10); }).code() == ErrorCode::unsupported);
+  CHECK_NOTHROW(convert("1", 10));
+  CHECK_NOTHROW(convert("0", 11));
 }
 
 TEST_CASE("set-opset refuses a stride that would overflow") {

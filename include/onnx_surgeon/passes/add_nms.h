@@ -13,13 +13,15 @@ namespace onnx_surgeon {
 
 /// docs/detectors.md explains each of these.
 struct AddNmsOptions {
-  std::int64_t topk = 100;
-  float iou_thres = 0.45F;
-  float conf_thres = 0.25F;
+  /// Unset, these three and `background_class` are those of the NMS that is replaced. Without one
+  /// they are 100, 0.45, 0.25 and -1.
+  std::optional<std::int64_t> topk{};
+  std::optional<float> iou_thres{};
+  std::optional<float> conf_thres{};
   std::optional<std::int64_t> batch_size{};
   /// "640", or height and width as "480x640".
   std::string img_size{};
-  std::int64_t background_class = -1;
+  std::optional<std::int64_t> background_class{};
   bool class_agnostic = false;
   std::string domain = "trt.plugins";
   bool keep_scale_factor = false;
@@ -31,7 +33,7 @@ struct AddNmsOptions {
   /// The names of two values, for a detector that is not recognised.
   std::string boxes{};
   std::string scores{};
-  /// "corners" or "centre".
+  /// "corners" or "centre"; "corners-yx" or "centre-yx" if y comes first.
   std::string box_coding{};
   /// "none" or "sigmoid".
   std::string score_activation{};

@@ -17,6 +17,8 @@ struct FoldConstantsOptions {
   bool use_runtime = false;
   /// Note why each node that might have gone has stayed.
   bool explain = false;
+  /// Take axes of the inputs that have one name to have one size.
+  bool trust_dim_names = false;
 };
 
 /// Replaces what can be computed ahead of time by its result, and a decided If by its branch.

@@ -5,7 +5,10 @@
 
 namespace onnx_surgeon {
 
-struct InferShapesOptions {};
+struct InferShapesOptions {
+  /// Take axes of the inputs that have one name to have one size.
+  bool trust_dim_names = false;
+};
 
 /// Declares the inferred type of every value, correcting wrong declarations. Throws, naming the
 /// node, if the shapes do not fit together.

@@ -13,11 +13,14 @@ struct SetShapesOptions {
   std::vector<std::string> shapes{};
   /// A number or a symbol for the batch axis, applied after `shapes`; empty leaves it alone.
   std::string batch{};
+  /// Go on without proof that the model can take the new sizes.
+  bool force = false;
 };
 
 /// Changes the shapes of inputs, drops the annotations that this makes stale, and declares the
 /// outputs anew. A new batch size also reaches the constants that hold the old one. Throws, naming
-/// the node, if a node cannot run on the new shapes or if samples might mix in it.
+/// the node, if a node has an old size built in, cannot run on the new shapes, or might mix
+/// samples.
 ONNX_SURGEON_API Report set_shapes(Model& model, const SetShapesOptions& options);
 
 }  // namespace onnx_surgeon

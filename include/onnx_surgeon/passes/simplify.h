@@ -8,7 +8,7 @@
 
 namespace onnx_surgeon {
 
-/// The first four are those of FoldConstantsOptions.
+/// All but `skip` are those of FoldConstantsOptions.
 struct SimplifyOptions {
   bool freeze_initializers = false;
   std::string max_growth = "auto";
@@ -16,6 +16,7 @@ struct SimplifyOptions {
   bool explain = false;
   /// Rules to switch off; docs/simplify.md lists them.
   std::vector<std::string> skip{};
+  bool trust_dim_names = false;
 };
 
 /// Folds constants and applies every built-in rule. It keeps the interface and the opset, and

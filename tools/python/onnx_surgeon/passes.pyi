@@ -10,12 +10,12 @@ def add_nms(
     model: onnx_surgeon.Model,
     /,
     *,
-    topk: int = 100,
-    iou_thres: float = 0.45,
-    conf_thres: float = 0.25,
+    topk: int | None = None,
+    iou_thres: float | None = None,
+    conf_thres: float | None = None,
     batch_size: int | None = None,
     img_size: str | int | None = None,
-    background_class: int = -1,
+    background_class: int | None = None,
     class_agnostic: bool = False,
     domain: str | int = ...,
     keep_scale_factor: bool = False,
@@ -30,12 +30,12 @@ def add_nms(
     """
     End a Paddle or YOLO detector in TensorRT's EfficientNMS_TRT node.
 
-    topk: The most detections for one picture (default: 100)
-    iou_thres: A box that overlaps a better one this much goes (default: 0.45)
-    conf_thres: The lowest score that is kept (default: 0.25)
+    topk: The most detections for one picture; by default a replaced NMS's, or 100
+    iou_thres: A box whose IoU with a better one reaches this goes; by default a replaced NMS's, or 0.45
+    conf_thres: The lowest score that is kept; by default a replaced NMS's, or 0.25
     batch_size: Fix the batch size of the inputs
     img_size: Fix an open picture size: SIDE or HEIGHTxWIDTH
-    background_class: A class to ignore; -1 for none (default: -1)
+    background_class: A class to ignore, or -1 for none; by default a replaced NMS's
     class_agnostic: Let boxes suppress those of other classes
     domain: The node's domain; may be empty, which ONNX's checker refuses (default: trt.plugins)
     keep_scale_factor: Keep Paddle's scale_factor input, and give boxes in the original picture's pixels
@@ -44,8 +44,8 @@ def add_nms(
     classes: Keep only these classes, such as 0,2
     boxes: The value that holds the boxes, for any other detector
     scores: The value that holds the scores, for any other detector
-    box_coding: corners or centre (and size), where the graph does not show which
-    score_activation: none, or sigmoid if the scores are logits
+    box_coding: corners or centre (and size), with -yx if y comes first, where the graph does not show it
+    score_activation: none, or sigmoid for logits, where the graph does not show it
     """
 
 def cleanup(
@@ -83,6 +83,7 @@ def fold_constants(
     max_growth: str | int = ...,
     use_runtime: bool = False,
     explain: bool = False,
+    trust_dim_names: bool = False,
 ) -> onnx_surgeon.Report:
     """
     Compute ahead of time what needs no input.
@@ -91,6 +92,7 @@ def fold_constants(
     max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
+    trust_dim_names: Take axes of the inputs that have one name to have one size
     """
 
 def fp16(
@@ -121,8 +123,14 @@ def freeze_input(
     value: NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape
     """
 
-def infer_shapes(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
-    """Declare every value's type and shape, correcting wrong ones."""
+def infer_shapes(
+    model: onnx_surgeon.Model, /, *, trust_dim_names: bool = False
+) -> onnx_surgeon.Report:
+    """
+    Declare every value's type and shape, correcting wrong ones.
+
+    trust_dim_names: Take axes of the inputs that have one name to have one size
+    """
 
 def inline(
     model: onnx_surgeon.Model,
@@ -200,12 +208,14 @@ def set_shapes(
     *,
     shape: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
     batch: str | int | None = None,
+    force: bool = False,
 ) -> onnx_surgeon.Report:
     """
     Change the shapes of inputs, or the batch size.
 
     shape: NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=
     batch: A number or a symbol; also rewrites the constants that hold the old batch size
+    force: Go on without proof that the model can take the new sizes
     """
 
 def simplify(
@@ -216,6 +226,7 @@ def simplify(
     max_growth: str | int = ...,
     use_runtime: bool = False,
     explain: bool = False,
+    trust_dim_names: bool = False,
     skip: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
 ) -> onnx_surgeon.Report:
     """
@@ -225,6 +236,7 @@ def simplify(
     max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
+    trust_dim_names: Take axes of the inputs that have one name to have one size
     skip: A rule to switch off
     """
 

@@ -1,0 +1,42 @@
+#include "onnx_surgeon/fault_check.h"
+
+#include "onnx_surgeon/inference.h"
+
+namespace onnx_surgeon {
+namespace {
+
+/// A body that may never run need not fit the inputs, so only a decided branch is entered.
+void find_faulty(const Graph& graph, const Inference& facts, std::vector<Node>& found) {
+  for (const Node& node : graph.sorted_nodes()) {
+    if (facts.fault(node)) {
+      found.push_back(node);
+      continue;
+    }
+    const auto condition = node.is("If") ? facts.constant(node.input(0)) : std::nullopt;
+    if (!condition || condition->size() != 1 || condition->dtype() != DataType::boolean) continue;
+    find_faulty(node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch"), facts,
+                found);
+  }
+}
+
+}  // namespace
+
+FaultCheck::FaultCheck(const Model& model) : model_(&model) {
+  std::vector<Node> found;
+  find_faulty(model.graph(), Inference(model), found);
+  faulty_.insert(found.begin(), found.end());
+}
+
+void FaultCheck::require_no_new_fault(const std::string& hint) const {
+  const Inference facts(*model_);
+  std::vector<Node> found;
+  find_faulty(model_->graph(), facts, found);
+  for (const Node& node : found) {
+    if (faulty_.contains(node)) continue;
+    throw Error(ErrorCode::shape_mismatch, "it cannot run on the new shapes: " + *facts.fault(node))
+        .at(node)
+        .hint(hint);
+  }
+}
+
+}  // namespace onnx_surgeon

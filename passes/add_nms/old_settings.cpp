@@ -1,0 +1,158 @@
+#include "old_settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace onnx_surgeon::nms {
+namespace {
+
+constexpr float lowest_sound_threshold = 0.007F;
+const OpTypes relabellings = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"};
+
+/// The fixed bound in K, which is that number or the least of it and a count.
+std::optional<double> bound_of(Value count, const Probe& probe) {
+  if (const auto number = probe.number(count)) return number;
+  auto least = look_through(count, relabellings).producer();
+  if (least && least->is("ReduceMin"))
+    least = look_through(least->input(0), relabellings).producer_if("Concat");
+  if (!least || !is_one_of(*least, {"Min", "Concat"})) return std::nullopt;
+  for (const Value& input : least->inputs()) {
+    if (const auto number = probe.number(input)) return number;
+  }
+  return std::nullopt;
+}
+
+/// Whether the value is the class of some of the rows that `nms` gives.
+bool is_class_column(Value value, const Node& nms, const Probe& probe) {
+  for (auto node = look_through(value, relabellings).producer();
+       node && is_one_of(*node, {"Gather", "Slice"});
+       node = look_through(node->input(0), relabellings).producer()) {
+    if (look_through(node->input(0), relabellings) == nms.output())
+      return probe.number(node->input(1)) == 1;
+  }
+  return false;
+}
+
+/// Paddle drops its background after NMS, with NonZero(class - background); others compare.
+void read_use_of_classes(const Node& node, const Node& nms, const Probe& probe, OldSettings& old) {
+  for (std::size_t side = 0; side < std::min<std::size_t>(node.input_count(), 2); ++side) {
+    if (!node.input(side) || !is_class_column(node.input(side), nms, probe)) continue;
+    const auto number = node.is("NonZero") ? 0 : probe.number(node.input(1 - side));
+    if (!number || std::abs(*number) > static_cast<double>(output_limit)) continue;
+    const auto reader = node.output().sole_reader();
+    const bool is_tested = reader && reader->is("NonZero");
+    if (is_one_of(node, {"Add", "Sub"}) && !is_tested && *number != 0) {
+      throw refusal("the model renumbers its classes after NMS").at(node);
+    }
+    if (is_one_of(node, {"NonZero", "Equal"}) || (node.is("Sub") && is_tested) ||
+        (node.is("Greater") && side == 0 && number == 0)) {
+      old.background = static_cast<std::int64_t>(*number);
+    }
+  }
+}
+
+OldSettings standard_settings(const Node& nms, const Head& head, const Probe& probe) {
+  const auto threshold = [&](std::size_t input, float omitted) -> std::optional<float> {
+    if (!nms.input(input)) return omitted;
+    const auto number = probe.number(nms.input(input));
+    return number ? std::optional(static_cast<float>(*number)) : std::nullopt;
+  };
+  OldSettings old{.iou = threshold(3, 0),
+                  .score = threshold(4, -std::numeric_limits<float>::infinity())};
+  // The node's own limit is for each class.
+  std::optional<double> rows = probe.number(nms.input(2));
+  if (rows) *rows *= static_cast<double>(head.class_count > 0 ? head.class_count : candidate_limit);
+  const ValueSet after = downstream_of(nms.graph(), {nms.output()});
+  for (const Node& node : upstream_of(nms.graph().outputs())) {
+    if (!after.contains(node.output()) || node == nms) continue;
+    if (is_one_of(node, {"NonZero", "Equal", "Greater", "Add", "Sub"}))
+      read_use_of_classes(node, nms, probe, old);
+    const auto bound =
+        node.is("TopK") && node.input(1) ? bound_of(node.input(1), probe) : std::nullopt;
+    if (bound) rows = rows > 0 ? std::min(*rows, *bound) : bound;
+  }
+  if (rows > 0) old.topk = static_cast<std::int64_t>(std::min<double>(*rows, candidate_limit));
+  return old;
+}
+
+OldSettings vendor_settings(const Node& nms) {
+  const auto first_of = [&]<class T>(std::initializer_list<const char*> names,
+                                     std::optional<T>& into) {
+    for (const char* name : names) {
+      const Attribute* attribute = nms.attribute(name);
+      if (const T* value = attribute ? attribute->get_if<T>() : nullptr; value && !into)
+        into = *value;
+    }
+  };
+  OldSettings old;
+  std::optional<std::int64_t> background;
+  first_of({"keep_top_k", "keepTopK"}, old.topk);
+  first_of({"nms_threshold", "iouThreshold"}, old.iou);
+  first_of({"score_threshold", "scoreThreshold"}, old.score);
+  first_of({"background_label", "backgroundLabelId"}, background);
+  if (old.topk) old.topk = old.topk > 0 ? std::min(*old.topk, candidate_limit) : candidate_limit;
+  old.background = background.value_or(-1);
+  return old;
+}
+
+template <class T>
+T given_or_old(const std::optional<T>& given, const std::optional<T>& old, const char* flag) {
+  if (given || old) return given ? *given : *old;
+  throw Error(ErrorCode::unsupported,
+              fmt::format("the model's own NMS has no fixed value for --{}", flag))
+      .hint(fmt::format("give --{}", flag));
+}
+
+}  // namespace
+
+OldSettings settings_of(const Node& nms, const Head& head, const Probe& probe) {
+  OldSettings old =
+      nms.is("NonMaxSuppression") ? standard_settings(nms, head, probe) : vendor_settings(nms);
+  // Paddle names a class past the last one for none.
+  if (old.background < 0 || (head.class_count >= 0 && old.background >= head.class_count))
+    old.background = -1;
+  // The plugin needs a threshold above 0, and compares probabilities even where it is given logits.
+  if (old.iou) old.iou = std::clamp(*old.iou, std::numeric_limits<float>::min(), 1.0F);
+  if (old.score && head.sigmoid) old.score = 1 / (1 + std::exp(-*old.score));
+  return old;
+}
+
+Parameters parameters_for(const Head& head, const AddNmsOptions& options, Report& report) {
+  const OldSettings old =
+      head.replaces.value_or(OldSettings{.topk = 100, .iou = 0.45F, .score = 0.25F});
+  Parameters parameters{
+      .score_threshold = given_or_old(options.conf_thres, old.score, "conf-thres"),
+      .iou_threshold = given_or_old(options.iou_thres, old.iou, "iou-thres"),
+      .max_output_boxes = given_or_old(options.topk, old.topk, "topk"),
+      .background_class = options.background_class.value_or(old.background),
+      .sigmoid = head.sigmoid,
+      .centres = head.coding.centres,
+      .class_agnostic = options.class_agnostic};
+  if (parameters.score_threshold < lowest_sound_threshold) {
+    const std::string why = "below 0.007, TensorRT's plugin can count rejected rows as detections";
+    if (options.conf_thres) {
+      report.warnings.push_back("with --conf-thres " + why);
+    } else {
+      report.warnings.push_back(
+          fmt::format("raised the model's score threshold of {:g} to 0.007: {}",
+                      std::max(parameters.score_threshold, 0.0F), why));
+      parameters.score_threshold = lowest_sound_threshold;
+    }
+  }
+  if (parameters.max_output_boxes > candidate_limit) {
+    report.warnings.push_back(
+        fmt::format("at most {} of the --topk rows can be filled", candidate_limit));
+  }
+  report.notes.push_back(fmt::format(
+      "keeps up to {} detections, with score threshold {:g}, IoU threshold {:g} and {}{}",
+      parameters.max_output_boxes, parameters.score_threshold, parameters.iou_threshold,
+      parameters.background_class < 0
+          ? "no background class"
+          : fmt::format("background class {}", parameters.background_class),
+      head.replaces ? ", as in the model's own NMS where no option says otherwise" : ""));
+  return parameters;
+}
+
+}  // namespace onnx_surgeon::nms

@@ -1,0 +1,89 @@
+// LayerNormalization and GroupNormalization in primitives.
+
+#include <numeric>
+
+#include "editing/graphs.h"
+#include "set_opset/write_out.h"
+
+namespace onnx_surgeon::opset {
+namespace {
+
+/// (x - mean) / deviation over the last `count` axes, computed in float32 at least.
+struct Standardized {
+  Standardized(Value x, DataType dtype, std::int64_t count, float epsilon, Builder& build) {
+    const DataType wide = dtype == DataType::float64 ? dtype : DataType::float32;
+    Ints axes(static_cast<std::size_t>(count));
+    std::iota(axes.begin(), axes.end(), -count);
+    if (wide != dtype) x = build.op("Cast", {x}, {{"to", wide}});
+    mean = build.op("ReduceMean", {x}, {{"axes", axes}});
+    const Value centred = build.op("Sub", {x, mean});
+    const Value variance = build.op(
+        "ReduceMean", {build.op("Pow", {centred, build.scalar(2, wide)})}, {{"axes", axes}});
+    deviation = build.op("Sqrt", {build.op("Add", {variance, build.scalar(epsilon, wide)})});
+    result = build.op("Div", {centred, deviation});
+    if (wide != dtype) result = build.op("Cast", {result}, {{"to", dtype}});
+  }
+
+  Value mean;
+  Value deviation;
+  Value result;
+};
+
+std::optional<std::vector<Value>> layer_normalization(const Node& node, const Type& type,
+                                                      Builder& build) {
+  const std::int64_t axis = node.int_attribute("axis", -1);
+  if (!editing::from_front(axis, type.rank().value_or(axis == -1 ? 1 : 0))) return std::nullopt;
+  const std::int64_t count = axis < 0 ? -axis : static_cast<std::int64_t>(*type.rank()) - axis;
+  const Standardized x(node.input(0), type.dtype(), count, node.float_attribute("epsilon", 1e-5F),
+                       build);
+  std::vector<Value> results(node.output_count());
+  const Attribute stash("to", node.int_attribute("stash_type", 1));
+  if (node.output(1)) results[1] = build.op("Cast", {x.mean}, {stash});
+  if (node.output(2))
+    results[2] = build.op("Cast", {build.op("Reciprocal", {x.deviation})}, {stash});
+  results[0] = build.op("Mul", {x.result, node.input(1)});
+  if (node.input(2)) results[0] = build.op("Add", {results[0], node.input(2)});
+  return results;
+}
+
+std::optional<std::vector<Value>> group_normalization(const Node& node, const Type& type,
+                                                      Builder& build) {
+  const std::int64_t groups = node.int_attribute("num_groups", 0);
+  const auto channels = type.rank() >= 3U ? (*type.shape())[1].size() : std::nullopt;
+  if (!(channels > 0) || groups < 1 || *channels % groups != 0 || !node.input(2))
+    return std::nullopt;
+  const Value x = node.input(0);
+  const Value grouping =
+      build.op("Concat",
+               {build.op("Shape", {x}, {{"end", 1}}), build.ints({groups, *channels / groups}),
+                build.op("Shape", {x}, {{"start", 2}})},
+               {{"axis", 0}});
+  const Standardized grouped(build.op("Reshape", {x, grouping}), type.dtype(),
+                             std::ssize(*type.shape()) - 1, node.float_attribute("epsilon", 1e-5F),
+                             build);
+  Ints by_channel(*type.rank() - 1, 1);
+  by_channel[0] = *channels;
+  const auto lined_up = [&](std::size_t input) {
+    return build.op("Reshape", {node.input(input), build.ints(by_channel)});
+  };
+  const Value whole = build.op("Reshape", {grouped.result, build.op("Shape", {x})});
+  return std::vector{build.op("Add", {build.op("Mul", {whole, lined_up(1)}), lined_up(2)})};
+}
+
+}  // namespace
+
+std::optional<std::vector<Value>> write_out_normalization(const Node& node, const Inference& facts,
+                                                          Builder& build) {
+  const Type& type = facts.type(node.input(0));
+  if (!is_floating(type.dtype()) || !node.input(1) || !node.output() ||
+      node.has_attribute_references()) {
+    return std::nullopt;
+  }
+  if (node.is("LayerNormalization")) return layer_normalization(node, type, build);
+  // Before opset 21, the scale and bias are for groups and not for channels.
+  if (node.is("GroupNormalization") && node.opset() >= 21)
+    return group_normalization(node, type, build);
+  return std::nullopt;
+}
+
+}  // namespace onnx_surgeon::opset

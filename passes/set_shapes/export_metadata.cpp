@@ -1,0 +1,43 @@
+// Ultralytics' own loader feeds a model as its metadata says, whatever the inputs declare.
+
+#include <fmt/format.h>
+
+#include "set_shapes/reshape_inputs.h"
+
+namespace onnx_surgeon::batching {
+namespace {
+
+/// Sets an entry of a Python dictionary, whose value is one word.
+void set_argument(std::string& arguments, std::string_view key, const std::string& value) {
+  const std::string start = fmt::format("'{}': ", key);
+  const std::size_t found = arguments.find(start);
+  if (found == std::string::npos) return;
+  const std::size_t at = found + start.size();
+  arguments.replace(at, arguments.find_first_of(",}", at) - at, value);
+}
+
+}  // namespace
+
+void update_export_metadata(Model& model, const Type& old, const Type& picture) {
+  Metadata metadata = model.metadata();
+  if (!metadata.find("imgsz") || !metadata.find("stride") || picture.rank() != 4U) return;
+  const Shape& shape = *picture.shape();
+  const auto batch = shape[0].size();
+  const std::size_t rows = shape[3] == Dim(3) && shape[1] != Dim(3) ? 1 : 2;
+  // A camera's bytes are resized before the network sees them.
+  const bool is_resized = !is_floating(picture.dtype());
+  const bool has_size = !is_resized && shape[rows].size() && shape[rows + 1].size();
+  for (auto& [key, value] : metadata.properties) {
+    if (key == "batch" && batch) value = std::to_string(*batch);
+    if (key == "imgsz" && has_size) {
+      value = fmt::format("[{}, {}]", *shape[rows].size(), *shape[rows + 1].size());
+    }
+    if (key == "args" && batch) set_argument(value, "batch", std::to_string(*batch));
+    if (key == "args" && old.sizes().has_value() != picture.sizes().has_value()) {
+      set_argument(value, "dynamic", picture.sizes() ? "False" : "True");
+    }
+  }
+  model.set_metadata(std::move(metadata));
+}
+
+}  // namespace onnx_surgeon::batching
