@@ -5,7 +5,8 @@
 namespace onnx_surgeon {
 namespace {
 
-/// A body that may never run need not fit the inputs, so only a decided branch is entered.
+/// Only a branch that is certain not to run need not fit the inputs. ONNX Runtime refuses a model
+/// for a misfit in any other, even if the caller would never choose it.
 void find_faulty(const Graph& graph, const Inference& facts, std::vector<Node>& found) {
   for (const Node& node : graph.sorted_nodes()) {
     if (facts.fault(node)) {
@@ -13,9 +14,12 @@ void find_faulty(const Graph& graph, const Inference& facts, std::vector<Node>& 
       continue;
     }
     const auto condition = node.is("If") ? facts.constant(node.input(0)) : std::nullopt;
-    if (!condition || condition->size() != 1 || condition->dtype() != DataType::boolean) continue;
-    find_faulty(node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch"), facts,
-                found);
+    const bool is_decided =
+        condition && condition->size() == 1 && condition->dtype() == DataType::boolean;
+    std::vector<Graph*> bodies = node.subgraphs();
+    if (is_decided)
+      bodies = {&node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch")};
+    for (const Graph* body : bodies) find_faulty(*body, facts, found);
   }
 }
 
@@ -33,9 +37,13 @@ void FaultCheck::require_no_new_fault(const std::string& hint) const {
   find_faulty(model_->graph(), facts, found);
   for (const Node& node : found) {
     if (faulty_.contains(node)) continue;
+    const auto owner = node.graph().owner();
     throw Error(ErrorCode::shape_mismatch, "it cannot run on the new shapes: " + *facts.fault(node))
         .at(node)
-        .hint(hint);
+        .hint(owner && owner->is("If") ? "if its branch is not needed, remove that first with "
+                                         "--pass freeze-input and --pass simplify; otherwise, " +
+                                             hint
+                                       : hint);
   }
 }
 

@@ -30,7 +30,8 @@ void guard(Rule& rule) {
   };
 }
 
-Rules all_rules(folding::Folder& folder, folding::WeightPool& pool) {
+Rules all_rules(folding::Folder& folder, folding::WeightPool& pool,
+                const std::shared_ptr<StepFinder>& steps) {
   Rules rules = folder.rules();
   rules.insert(rules.begin(), {"inline-function", {}, inline_function});
   const std::size_t first_guarded = rules.size();
@@ -39,7 +40,7 @@ Rules all_rules(folding::Folder& folder, folding::WeightPool& pool) {
   add_shape_arithmetic(rules);
   add_layout_chains(rules);
   add_slicing(rules);
-  const auto steps = std::make_shared<StepFinder>();
+
   add_composites(rules, steps);
   add_layer_fusions(rules);
   add_scale_folding(rules, steps);
@@ -94,19 +95,29 @@ class Census {
 }  // namespace rules
 
 Report simplify(Model& model, const SimplifyOptions& options) {
-  const FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
-                                             options.use_runtime, options.explain,
-                                             options.trust_dim_names};
+  FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
+                                       options.use_runtime, options.explain,
+                                       options.trust_dim_names};
   const bool merges_weights = std::ranges::count(options.skip, "merge-equal-weights") == 0;
+  std::shared_ptr<rules::StepFinder> steps;
   const auto make_rules = [&](folding::Folder& folder, folding::WeightPool& pool) {
-    rules::Rules chosen = rules::all_rules(folder, pool);
+    steps = std::make_shared<rules::StepFinder>();
+    rules::Rules chosen = rules::all_rules(folder, pool, steps);
     rules::remove_skipped(chosen, options.skip);
     return chosen;
   };
 
   rules::Census census;
   census.count(model, 0);
+  Transaction transaction(model);
   Report report = folding::run_rules(model, folding_options, merges_weights, make_rules);
+  if (steps->is_outdated()) {
+    folding_options.explain = false;
+    const Report more = folding::run_rules(model, folding_options, merges_weights, make_rules);
+    report.changes += more.changes;
+    report.notes.insert(report.notes.end(), more.notes.begin(), more.notes.end());
+  }
+  transaction.commit();
   census.count(model, 1);
   for (std::string& line : census.table()) report.notes.push_back(std::move(line));
   return report;

@@ -1,5 +1,7 @@
 #include "simplify/steps.h"
 
+#include <algorithm>
+
 #include "editing/graphs.h"
 
 namespace onnx_surgeon::rules {
@@ -73,9 +75,16 @@ bool StepFinder::feeds_a_step(Value value) {
     way.emplace_back(next, pending.size());
     if (is_new && add_successors(next, pending)) continue;
     for (const auto& [earlier, length] : way) known_[earlier] = true;
+    found_.push_back(value);
     return true;
   }
   return false;
+}
+
+bool StepFinder::is_outdated() const {
+  StepFinder now;
+  return std::ranges::any_of(
+      found_, [&](Value value) { return !value.is_erased() && !now.feeds_a_step(value); });
 }
 
 decltype(Rule::apply) unless_before_a_step(RuleFunction rule, std::shared_ptr<StepFinder> steps) {

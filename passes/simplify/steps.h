@@ -13,9 +13,12 @@ namespace onnx_surgeon::rules {
 class StepFinder {
  public:
   bool feeds_a_step(Value value);
+  /// Whether a value that was found to feed a step no longer does, as when the step has died.
+  bool is_outdated() const;
 
  private:
   std::unordered_map<Value, bool> known_;
+  std::vector<Value> found_;
 };
 
 /// For a rule that changes how the result of its node is rounded: it then declines before a step.

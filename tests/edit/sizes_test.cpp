@@ -96,5 +96,17 @@ TEST_CASE("no edit leaves a node that can no longer run") {
       ErrorCode::shape_mismatch, "culprit");
 }
 
+TEST_CASE("a branch that may run must fit the new sizes too") {
+  const auto choosing_by = [](const std::string& condition) {
+    return parse(R"(g (float[N] x, bool c) => (float[?] y) <float[4] w = {1,2,3,4}, bool no = {0}> {
+      y = If()" + condition +
+                 R"() <then_branch = t () => (float[?] p) { [culprit] p = Add(x, w) },
+                 else_branch = e () => (float[?] q) { q = Neg(x) }> })");
+  };
+  check_refused(choosing_by("c"), to_shape("x=3"), ErrorCode::shape_mismatch, "freeze-input");
+  Model decided = choosing_by("no");
+  CHECK(to_shape("x=3")(decided).changes == 1);
+}
+
 }  // namespace
 }  // namespace onnx_surgeon::test

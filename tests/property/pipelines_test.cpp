@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <map>
@@ -77,15 +78,21 @@ Step fixing_step(const Model& model, Random random) {
   return step;
 }
 
+/// How the open sizes of the inputs are chosen.
+enum class Sizes { by_name, each_its_own, some_empty };
+
 // Defaults are overridden too, wherever the result still lets a caller do so.
-NamedTensors random_inputs(const Model& result, Random& random) {
+NamedTensors random_inputs(const Model& result, Random& random, Sizes kind) {
   std::map<std::string, std::int64_t> sizes;
   NamedTensors inputs;
   for (const Value& input : result.graph().inputs()) {
     Ints dims;
     std::size_t count = 1;
     for (const Dim& dim : *input.shape()) {
-      const std::int64_t size = sizes.emplace(dim.symbol(), random.between(1, 6)).first->second;
+      if (kind == Sizes::each_its_own) sizes.clear();
+      const std::int64_t fresh =
+          kind == Sizes::some_empty && random.percent(40) ? 0 : random.between(1, 6);
+      const std::int64_t size = sizes.emplace(dim.symbol(), fresh).first->second;
       count *= dims.emplace_back(dim.size().value_or(size));
     }
     std::vector<double> values(count);
@@ -112,11 +119,10 @@ void insist(bool holds, const std::string& fault) {
   if (!holds) throw std::runtime_error(fault);
 }
 
-Report apply(const Step& step, Model& model) {
+void apply(const Step& step, Model& model) {
   const std::string before = to_bytes(model);
-  Report report;
   try {
-    report = registry().configure(step.pass, step.settings)(model);
+    registry().configure(step.pass, step.settings)(model);
   } catch (const Error& error) {
     // An older opset cannot say everything, and not every size suits a model.
     const bool may_refuse =
@@ -126,19 +132,12 @@ Report apply(const Step& step, Model& model) {
     insist(to_bytes(model) == before, "a pass that failed changed the model");
   }
   check(model);
-  if (step != Step{"simplify"}) return report;
+  if (step != Step{"simplify"}) return;
   Model again = from_bytes(to_bytes(model));
   Pipeline({step}).run(again);
-  if (to_bytes(again) == to_bytes(model) || structure_of(again) == structure_of(model))
-    return report;
+  if (to_bytes(again) == to_bytes(model) || structure_of(again) == structure_of(model)) return;
   throw std::runtime_error("a second simplify changes\n" + to_text(model) + "\ninto\n" +
                            to_text(again));
-}
-
-bool warns_of_slice(const Report& report) {
-  return std::ranges::any_of(report.warnings, [](const std::string& warning) {
-    return warning.find("Slice of a dynamic axis") != std::string::npos;
-  });
 }
 
 /// The result of `action`, unless the library or ONNX Runtime refuses.
@@ -165,9 +164,17 @@ void compare(const NamedTensors& want, const NamedTensors& got, bool is_half) {
 bool never_runs(const Oracle& original, const Model& result) {
   Random random(0);
   for (int size = 0; size < 20; ++size) {
-    if (unless_refused([&] { return original.run(random_inputs(result, random)); })) return false;
+    if (unless_refused([&] { return original.run(random_inputs(result, random, Sizes::by_name)); }))
+      return false;
   }
   return true;
+}
+
+/// ONNX Runtime crashes in these on an empty tensor.
+bool has_fragile_layer(const Model& model) {
+  const auto counts = op_counts(model);
+  return std::ranges::any_of(std::array{"ConvTranspose", "GRU", "InstanceNormalization", "LSTM"},
+                             [&](const char* op_type) { return counts.contains(op_type); });
 }
 
 std::string command_of(const Step& step) {
@@ -185,19 +192,20 @@ Verdict judge(const Case& trial) {
   Verdict verdict;
   if (!original) return verdict;
   NamedTensors inputs;
-  bool is_warned = false;
+  const bool crashes_on_empty = has_fragile_layer(model);
   try {
     Random random(trial.seed);
     bool is_half = false;
     for (const Step& step : trial.steps) {
       const Step filled = step.pass == "set-shapes" ? fixing_step(model, random) : step;
       verdict.command += command_of(filled);
-      is_warned |= warns_of_slice(apply(filled, model));
+      apply(filled, model);
       is_half = step.pass == "fp16";
     }
     std::optional<Oracle> result;
-    for (int size = 0; size < 2; ++size) {
-      inputs = random_inputs(model, random);
+    for (const Sizes kind : {Sizes::by_name, Sizes::each_its_own, Sizes::some_empty}) {
+      if (kind == Sizes::some_empty && crashes_on_empty) continue;
+      inputs = random_inputs(model, random, kind);
       const auto want = unless_refused([&] { return original->run(inputs); });
       if (!want) continue;
       if (!result) result.emplace(model);
@@ -209,8 +217,6 @@ Verdict judge(const Case& trial) {
     // Folding can bring to the checker's notice that a model never ran.
     if (verdict.fault.starts_with("[ShapeInferenceError]") && never_runs(*original, model))
       return {};
-    // The runtime's own fault in opset 10, which set-opset must have foretold.
-    if (is_warned && verdict.fault.find("re-use buffer") != std::string::npos) return {};
     for (const auto& [name, tensor] : inputs)
       verdict.fault += "; " + name + to_string(tensor.dims());
     if (!inputs.empty()) verdict.fault += "\nthe result is\n" + to_text(model);

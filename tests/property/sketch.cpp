@@ -8,7 +8,7 @@ namespace {
 const std::vector<Motif>& all_motifs() {
   static const std::vector<Motif> motifs = [] {
     std::vector<Motif> all;
-    for (const auto& group : {layout_motifs(), layer_motifs(), dynamic_motifs()}) {
+    for (const auto& group : {layout_motifs(), layer_motifs(), dynamic_motifs(), typed_motifs()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

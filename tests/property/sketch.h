@@ -87,6 +87,7 @@ using Motif = Value (*)(Sketch&);
 std::vector<Motif> layout_motifs();
 std::vector<Motif> layer_motifs();
 std::vector<Motif> dynamic_motifs();
+std::vector<Motif> typed_motifs();
 
 /// A scale or shift by a constant.
 Value affine_step(Sketch& s, Value x);
