@@ -4,6 +4,8 @@
 #include <google/protobuf/util/message_differencer.h>
 #include <onnx/defs/printer.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
 #include <sstream>
@@ -55,7 +57,17 @@ std::string spelt_elements(DataType dtype, const std::string& raw) {
                                 : spelt_elements<std::uint8_t>(raw);
 }
 
+bool is_identifier(std::string_view name) {
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return name.find_first_of("0123456789") != 0 && std::ranges::all_of(name, is_letter);
+}
+
 void spell_tensors(Message& message) {
+  // Here the parser cannot read the quotes that the printer writes.
+  if (auto* attribute = google::protobuf::DynamicCastMessage<onnx::AttributeProto>(&message);
+      attribute && !is_identifier(attribute->t().name())) {
+    attribute->mutable_t()->clear_name();
+  }
   if (auto* tensor = google::protobuf::DynamicCastMessage<onnx::TensorProto>(&message)) {
     if (!tensor->has_raw_data()) return;
     onnx::StringStringEntryProto& entry = *tensor->add_external_data();

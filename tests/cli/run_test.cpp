@@ -160,6 +160,8 @@ TEST_CASE("--names reads the files that frameworks keep their classes in") {
   }
   write_file(shell / "other.yaml", "path: ../coco\nnc: 2\n");
   shell.expect(1, draw + "other.yaml", {"expected class names"});
+  write_file(shell / "none.txt", "");
+  shell.expect(1, draw + "none.txt", {"is empty"});
 }
 
 TEST_CASE("a PNG's gamma is ignored, as OpenCV and Pillow ignore it") {

@@ -56,6 +56,15 @@ TEST_CASE("what text cannot hold is named, and the old file stays") {
   CHECK(read_file(dir / "m.onnxtxt") == "old");
 }
 
+TEST_CASE("a tensor's name that text cannot hold is named, as in Paddle's Constant nodes") {
+  std::string bytes =
+      to_bytes(parse("g () => (float y) { y = Constant<value = float conv_w {1}>() }"));
+  const Model model = from_bytes(bytes.replace(bytes.find("conv_w"), 6, "conv.w"));
+  const TempDir dir;
+  CHECK_FAILS(save(model, dir / "m.onnxtxt"), unsupported, "attribute[0].t.name");
+  CHECK_NOTHROW(from_text(to_text(model)));
+}
+
 TEST_CASE("a name that promises another format is refused") {
   const TempDir dir;
   for (const char* name : {"m.ort", "m.onnx.gz", "m.JSON", "m.engine", "m.onnx.data"}) {

@@ -11,6 +11,7 @@ namespace {
 
 ClassNames names_in_lines(const std::string& file) {
   const std::string bytes = read_bytes(file, std::size_t{16} << 20U);
+  if (bytes.empty()) throw Error(ErrorCode::invalid_file, "the file is empty").at(printable(file));
   if (bytes.find('\0') != std::string::npos) {
     throw Error(ErrorCode::invalid_file, "this is not UTF-8 text")
         .at(printable(file))
