@@ -24,7 +24,7 @@ def weights(bench: Bench) -> Ratios:
     for name, *options in [
         ("inline-1g", "cleanup"),
         ("inline-1g", f"preproc={norm}"),
-        ("inline-1g", "add-nms", "--boxes", "boxes", "--scores", "scores"),
+        ("inline-1g", "add-nms", "--boxes", "boxes", "--scores", "scores", "--box-coding=corners"),
         ("external-3g", "simplify"),
         ("external-3g", "fp16"),
     ]:
