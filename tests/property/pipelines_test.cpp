@@ -102,11 +102,16 @@ NamedTensors random_inputs(const Model& result, Random& random, Sizes kind) {
   return inputs;
 }
 
-std::string difference(const Tensor& want, const Tensor& got) {
+/// As a share of one plus an output's largest magnitude.
+double tolerance_for(const Model& model) {
+  return to_text(model).find("float16") == std::string::npos ? 3e-4 : 1e-2;
+}
+
+std::string difference(const Tensor& want, const Tensor& got, double share) {
   if (want.type() != got.type()) return to_string(got.type()) + ", not " + to_string(want.type());
   const auto a = want.to_doubles();
   const auto b = got.to_doubles();
-  const double tolerance = 3e-4 * (1 + want.largest_magnitude());
+  const double tolerance = share * (1 + want.largest_magnitude());
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (std::isfinite(a[i]) && !(std::abs(a[i] - b[i]) <= tolerance)) {
       return fmt::format("{}, not {}, at element {}", b[i], a[i], i);
@@ -150,13 +155,13 @@ auto unless_refused(const Action& action) -> std::optional<decltype(action())> {
   }
 }
 
-// Half precision moves a random model's numbers by any amount, so there only the types must agree.
-void compare(const NamedTensors& want, const NamedTensors& got, bool is_half) {
+// The fp16 pass moves a random model's numbers by any amount, so there only the types must agree.
+void compare(const NamedTensors& want, const NamedTensors& got, double tolerance, bool is_half) {
   insist(got.size() == want.size(), "the number of outputs changed");
   for (std::size_t i = 0; i < want.size(); ++i) {
     insist(got[i].first == want[i].first, "output " + want[i].first + " was renamed");
     insist(got[i].second.dtype() == want[i].second.dtype(), "an output's type changed");
-    const std::string fault = is_half ? "" : difference(want[i].second, got[i].second);
+    const std::string fault = is_half ? "" : difference(want[i].second, got[i].second, tolerance);
     insist(fault.empty(), fmt::format("output {} is {}", want[i].first, fault));
   }
 }
@@ -192,6 +197,7 @@ Verdict judge(const Case& trial) {
   Verdict verdict;
   if (!original) return verdict;
   NamedTensors inputs;
+  const double tolerance = tolerance_for(model);
   const bool crashes_on_empty = has_fragile_layer(model);
   try {
     Random random(trial.seed);
@@ -209,7 +215,7 @@ Verdict judge(const Case& trial) {
       const auto want = unless_refused([&] { return original->run(inputs); });
       if (!want) continue;
       if (!result) result.emplace(model);
-      compare(*want, result->run(inputs), is_half);
+      compare(*want, result->run(inputs), tolerance, is_half);
       verdict.counts = true;
     }
   } catch (const std::exception& error) {

@@ -52,8 +52,7 @@ Value half_layer(Sketch& s) {
            {x, channels(-1, 1), channels(-1, 1), channels(mean, mean + 1), channels(0.5, 1.5)});
   while (s.percent(40))
     x = s.commuted(s.pick({"Mul", "Add"}), x, typed_list(s, half, {2, 1}, -1, 1));
-  // The scale brings half precision's rounding within the tolerance of float32.
-  return s.op("Mul", {cast_to(s, x, DataType::float32), s.scalar(1.0 / 64)});
+  return cast_to(s, x, DataType::float32);
 }
 
 }  // namespace
