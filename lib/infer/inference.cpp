@@ -33,7 +33,7 @@ Type without_negative_sizes(const Type& type) {
 }  // namespace
 
 Type Engine::reconciled_type(const Value& value, bool complete) {
-  const Type declared = complete ? without_negative_sizes(value.type()) : value.type();
+  Type declared = complete ? without_negative_sizes(value.type()) : value.type();
   const Type& inferred = facts(value).type;
   if (!inferred.is_known() || (!declared.is_known() && !complete)) return declared;
   if (declared.kind() != inferred.kind()) return declarable(inferred, *symbols_);

@@ -13,7 +13,7 @@ namespace {
 /// Runtimes share a buffer between inner values whose sizes have equal names. So where the inputs
 /// give one name to several axes, inner values tell them apart.
 Type with_distinct_names(const Value& value, const Inference& facts) {
-  const Type type = facts.declarable_type(value);
+  Type type = facts.declarable_type(value);
   if (!value.producer() || value.is_output() || !type.shape() || !facts.shape(value)) return type;
   Shape shape = *type.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -140,7 +140,8 @@ void require_no_built_in_size(const Model& model, const InputShapes& shapes, Rep
     // A table of positions bounds a length without fixing it.
     const Error error = trials.refusal(*obstacle);
     const std::string bound = warn(*obstacle);
-    if (!opens || !obstacle->fails || trials.obstacle_at(choice = smaller)) throw Error(error);
+    choice = smaller;
+    if (!opens || !obstacle->fails || trials.obstacle_at(choice)) throw Error(error);
     report.warnings.push_back(bound);
   }
   if (std::ranges::any_of(axes, [&](const ChangedAxis& axis) { return choice(axis) < axis.old; })) {

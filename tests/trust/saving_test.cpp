@@ -120,14 +120,14 @@ TEST_CASE("--replace-data leaves the old model or the new one whole, whichever c
   const std::string fault = GENERATE("error", "kill");
   const std::string output = GENERATE("in.onnx", "out.onnx");
   const std::string command =
-      "--pass freeze-input --value i=1 --pass extract --output y --replace-data ";
+      "--pass freeze-input --value i=1 --pass extract --output y --replace-data in.onnx ";
   std::string seen;
   for (int call = 0;; ++call) {
     const Scene scene(WeightStorage::external);
     const Model old = from_bytes(to_bytes(load(scene / output)));
-    REQUIRE(scene.run(command + "in.onnx wanted.onnx").status == 0);
+    REQUIRE(scene.run(command + "wanted.onnx").status == 0);
     const Model wanted = load(scene / "wanted.onnx");
-    const ProgramResult result = scene.run(command + "in.onnx " + output, fault_at(fault, call));
+    const ProgramResult result = scene.run(command + output, fault_at(fault, call));
     INFO(output << ", call " << call << ", exit " << result.status << ": " << result.err);
     CHECK((holds(scene / output, old) || holds(scene / output, wanted)));
     seen += result.err;
