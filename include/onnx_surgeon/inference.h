@@ -51,6 +51,9 @@ class ONNX_SURGEON_API Inference {
   /// It is empty if the node omits it, and nullopt if it is not constant.
   std::optional<Ints> ints(const Node& node, std::string_view name) const;
 
+  /// The branch that an If is certain to take. Null if either may run, or the node is no If.
+  const Graph* taken_branch(const Node& node) const;
+
   /// Why `node` cannot run on its inputs, if inference found that it cannot.
   std::optional<std::string> fault(const Node& node) const;
 

@@ -13,13 +13,10 @@ void find_faulty(const Graph& graph, const Inference& facts, std::vector<Node>& 
       found.push_back(node);
       continue;
     }
-    const auto condition = node.is("If") ? facts.constant(node.input(0)) : std::nullopt;
-    const bool is_decided =
-        condition && condition->size() == 1 && condition->dtype() == DataType::boolean;
-    std::vector<Graph*> bodies = node.subgraphs();
-    if (is_decided)
-      bodies = {&node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch")};
-    for (const Graph* body : bodies) find_faulty(*body, facts, found);
+    const Graph* taken = facts.taken_branch(node);
+    for (const Graph* body : node.subgraphs()) {
+      if (!taken || body == taken) find_faulty(*body, facts, found);
+    }
   }
 }
 

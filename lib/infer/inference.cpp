@@ -87,6 +87,13 @@ std::optional<Ints> Inference::ints(const Node& node, std::string_view name) con
   return Site(*engine_, node).ints(name);
 }
 
+const Graph* Inference::taken_branch(const Node& node) const {
+  const auto condition = node.is("If") ? constant(node.input(0)) : std::nullopt;
+  if (!condition || condition->size() != 1 || condition->dtype() != DataType::boolean)
+    return nullptr;
+  return &node.subgraph(condition->to_ints().front() != 0 ? "then_branch" : "else_branch");
+}
+
 std::optional<std::string> Inference::fault(const Node& node) const { return engine_->fault(node); }
 
 }  // namespace onnx_surgeon

@@ -88,16 +88,13 @@ bool fits_constant_node(const Tensor& tensor, int opset) {
 }
 
 Outcome inline_branch(const Node& node, Patch& patch) {
-  const auto condition = patch.facts().constant(node.input(0));
-  if (!condition || condition->size() != 1 || condition->dtype() != DataType::boolean)
-    return no_match;
-  const Graph& branch =
-      node.subgraph(condition->to_ints().front() != 0 ? "then_branch" : "else_branch");
-  if (!branch.inputs().empty() || branch.outputs().size() != node.output_count()) {
+  const Graph* branch = patch.facts().taken_branch(node);
+  if (!branch) return no_match;
+  if (!branch->inputs().empty() || branch->outputs().size() != node.output_count()) {
     return decline("its branch does not fit its outputs");
   }
   ValueMap values;
-  return patch.replace(node, patch.splice(branch, values));
+  return patch.replace(node, patch.splice(*branch, values));
 }
 
 }  // namespace

@@ -26,11 +26,10 @@ bool store_results(const Node& node, const Inference& facts) {
 }
 
 bool inline_decided_branch(const Node& node, const Inference& facts) {
-  const auto condition = node.is("If") ? facts.constant(node.input(0)) : std::nullopt;
-  if (!condition || condition->size() != 1) return false;
-  const Graph& branch = node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch");
+  const Graph* branch = facts.taken_branch(node);
+  if (!branch) return false;
   ValueMap values;
-  editing::replace_node(node, Builder::before(node).splice(branch, values));
+  editing::replace_node(node, Builder::before(node).splice(*branch, values));
   return true;
 }
 

@@ -17,10 +17,9 @@ void carry_if(const Step& step) {
   if (step.layout(0)) Step::mixes("one sample chooses the branch for all");
   step.require_fixed(0);
   // A branch that is never taken needs no proof.
-  const auto known = step.facts.constant(step.node.input(0));
-  const Ints condition = known ? known->to_ints() : Ints{};
-  const Graph& first = step.node.subgraph(condition == Ints{0} ? "else_branch" : "then_branch");
-  const Graph& second = step.node.subgraph(condition == Ints{1} ? "then_branch" : "else_branch");
+  const Graph* taken = step.facts.taken_branch(step.node);
+  const Graph& first = taken ? *taken : step.node.subgraph("then_branch");
+  const Graph& second = taken ? *taken : step.node.subgraph("else_branch");
   step.proof.follow(first);
   if (&second != &first) step.proof.follow(second);
   const std::vector<Value> firsts = first.outputs();

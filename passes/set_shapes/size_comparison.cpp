@@ -257,12 +257,9 @@ std::optional<Obstacle> SizeComparison::first_obstacle(const Graph& graph) {
     }
     if (std::string reason = objection(node); !reason.empty()) return Obstacle{node, reason};
 
-    std::vector<Graph*> bodies = node.subgraphs();
-    const auto condition = node.is("If") ? new_.constant(node.input(0)) : std::nullopt;
-    if (condition && condition->size() == 1) {
-      bodies = {&node.subgraph(condition->to_ints()[0] != 0 ? "then_branch" : "else_branch")};
-    }
-    for (const Graph* body : bodies) {
+    const Graph* taken = new_.taken_branch(node);
+    for (const Graph* body : node.subgraphs()) {
+      if (taken && body != taken) continue;
       if (auto obstacle = first_obstacle(*body)) return obstacle;
     }
   }

@@ -192,6 +192,7 @@ void reasoning(const Model& model, const Node& node, const Value& x) {
   if (result) gives<optional<Tensor>>(result.outputs[0]);
   gives<optional<string>>(result.refusal, facts.fault(node));
   gives<Inference>(Inference(model, {.trust_dim_names = true}));
+  gives<const Graph*>(facts.taken_branch(node));
   const FaultCheck faults(model);
   if (faults.was_sound()) faults.require_no_new_fault("hint");
 }
