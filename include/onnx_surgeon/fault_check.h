@@ -3,6 +3,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "onnx_surgeon/inference.h"
 #include "onnx_surgeon/model.h"
 
 namespace onnx_surgeon {
@@ -16,7 +17,8 @@ class ONNX_SURGEON_API FaultCheck {
   /// Whether inference found no node that cannot run, before the edit.
   bool was_sound() const { return faulty_.empty(); }
   /// Throws `shape_mismatch`, with this hint, at the first node that inference now shows to fail.
-  void require_no_new_fault(const std::string& hint) const;
+  /// Otherwise returns what it has inferred of the edited model.
+  Inference require_no_new_fault(const std::string& hint) const;
 
  private:
   const Model* model_;

@@ -1,7 +1,5 @@
 #include "onnx_surgeon/fault_check.h"
 
-#include "onnx_surgeon/inference.h"
-
 namespace onnx_surgeon {
 namespace {
 
@@ -28,8 +26,8 @@ FaultCheck::FaultCheck(const Model& model) : model_(&model) {
   faulty_.insert(found.begin(), found.end());
 }
 
-void FaultCheck::require_no_new_fault(const std::string& hint) const {
-  const Inference facts(*model_);
+Inference FaultCheck::require_no_new_fault(const std::string& hint) const {
+  Inference facts(*model_);
   std::vector<Node> found;
   find_faulty(model_->graph(), facts, found);
   for (const Node& node : found) {
@@ -42,6 +40,7 @@ void FaultCheck::require_no_new_fault(const std::string& hint) const {
                                              hint
                                        : hint);
   }
+  return facts;
 }
 
 }  // namespace onnx_surgeon

@@ -194,10 +194,11 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   append_graph(graph, other.graph(), links, report);
   model.set_metadata(joined(model.metadata(), other.metadata(), report));
   graph.set_metadata(joined(graph.metadata(), other.graph().metadata(), report));
-  if (other_was_sound) {
-    faults.require_no_new_fault("the other model cannot take what this one gives it");
-  }
-  editing::declare_outputs(model, Inference(model));
+  const Inference facts =
+      other_was_sound
+          ? faults.require_no_new_fault("the other model cannot take what this one gives it")
+          : Inference(model);
+  editing::declare_outputs(model, facts);
   transaction.commit();
   return report;
 }

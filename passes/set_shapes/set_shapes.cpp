@@ -76,9 +76,10 @@ std::pair<std::vector<BatchedInput>, Dim> take_batch(InputShapes& shapes) {
 }
 
 /// The other axes change first, since a new batch may write their sizes into a Reshape.
-void reshape_with_proof(Model& model, InputShapes shapes, Report& report) {
+void reshape_with_proof(Model& model, InputShapes shapes, bool was_sound, Report& report) {
   const auto [batched, size] = take_batch(shapes);
-  require_no_built_in_size(model, shapes, report);
+  // Sizes at which the model cannot run are not built into it.
+  if (was_sound) require_no_built_in_size(model, shapes, report);
   reshape_inputs(model, shapes);
   if (!batched.empty()) set_batch(model, batched, size, false, report);
 }
@@ -99,14 +100,16 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
   Report report;
   const batching::InputShapes shapes = batching::read_shapes(graph, options.shapes);
   if (!shapes.empty() && options.force) batching::reshape_inputs(model, shapes);
-  if (!shapes.empty() && !options.force) batching::reshape_with_proof(model, shapes, report);
+  if (!shapes.empty() && !options.force)
+    batching::reshape_with_proof(model, shapes, faults.was_sound(), report);
   if (!options.batch.empty()) {
     const Dim size = batching::read_batch(options.batch);
     batching::set_batch(model, batching::batched_inputs(graph, report), size, options.force,
                         report);
   }
-  faults.require_no_new_fault("the model has other sizes built in; export it again at this size");
-  editing::declare_outputs(model, Inference(model));
+  const Inference facts = faults.require_no_new_fault(
+      "the model has other sizes built in; export it again at this size");
+  editing::declare_outputs(model, facts);
 
   for (const auto& [input, type] : before) {
     if (input.is_erased() || input.type() == type) continue;

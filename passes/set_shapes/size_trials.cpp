@@ -6,7 +6,6 @@
 #include <array>
 #include <map>
 
-#include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/passes/inline.h"
 #include "set_shapes/reshape_inputs.h"
 #include "set_shapes/size_comparison.h"
@@ -124,10 +123,7 @@ std::array<SizeChoice, 2> one_way_at_a_time(const SizeChoice& choose) {
 void require_no_built_in_size(const Model& model, const InputShapes& shapes, Report& report) {
   const std::vector<ChangedAxis> axes = changed_axes(shapes);
   if (axes.empty()) return;
-  Model copy = definite_copy(model, shapes);
-  // Sizes at which the model cannot run are not built into it.
-  if (!FaultCheck(model).was_sound()) return;
-  Trials trials(std::move(copy), axes);
+  Trials trials(definite_copy(model, shapes), axes);
   const bool opens =
       std::ranges::any_of(axes, [](const ChangedAxis& axis) { return axis.factor > 0; });
   const auto warn = [&](const Obstacle& obstacle) {
@@ -144,7 +140,9 @@ void require_no_built_in_size(const Model& model, const InputShapes& shapes, Rep
     if (!opens || !obstacle->fails || trials.obstacle_at(choice)) throw Error(error);
     report.warnings.push_back(bound);
   }
-  if (std::ranges::any_of(axes, [&](const ChangedAxis& axis) { return choice(axis) < axis.old; })) {
+  const auto grows = [&](const ChangedAxis& axis) { return choice(axis) > axis.old; };
+  const auto shrinks = [&](const ChangedAxis& axis) { return choice(axis) < axis.old; };
+  if (std::ranges::any_of(axes, grows) && std::ranges::any_of(axes, shrinks)) {
     for (const SizeChoice& part : one_way_at_a_time(choice)) {
       if (const auto obstacle = trials.obstacle_at(part)) throw trials.refusal(*obstacle);
     }
