@@ -130,9 +130,11 @@ void StagedFile::replace(const std::filesystem::path& target) {
 
 bool StagedFile::claim(const std::filesystem::path& target) {
   flush();
-  if (name_.empty() && link_as(target.c_str())) return true;
-  if (name_.empty() && errno == EEXIST) return false;
-  if (name_.empty()) throw system_error("cannot make " + quote(target.filename().string()));
+  if (name_.empty()) {
+    if (link_as(target.c_str())) return true;
+    if (errno == EEXIST) return false;
+    throw system_error("cannot make " + quote(target.filename().string()));
+  }
   if (struct stat taken{}; ::lstat(target.c_str(), &taken) == 0) return false;
   replace(target);
   return true;

@@ -207,7 +207,7 @@ Geometry geometry_of(const std::array<Column, 4>& box) {
   // A dense layer may give a box outright.
   if (!std::ranges::all_of(box, is_unplaced)) return Geometry::unknown;
   if (std::ranges::all_of(box, &Column::is_raw)) return Geometry::offsets;
-  if (std::ranges::all_of(box, &Column::is_probability)) return Geometry::fractions;
+
   return Geometry::unplaced;
 }
 

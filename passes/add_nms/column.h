@@ -62,10 +62,9 @@ enum class Geometry {
   centres,
   /// Centre and size, turned by an angle.
   rotated,
-  /// Not decoded: raw offsets from a cell, or sigmoids that are fractions of an anchor.
+  /// Not decoded: raw offsets from a cell.
   offsets,
-  fractions,
-  /// Any other form in which convolutions give boxes with no grid.
+  /// Any other form in which convolutions give boxes with no grid, such as fractions of an anchor.
   unplaced,
 };
 

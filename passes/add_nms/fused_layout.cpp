@@ -33,13 +33,17 @@ std::optional<bool> shows_objectness(const Fused& head, const Probe& probe) {
   const auto column = [&](std::int64_t index) {
     return probe.column(head.tensor, head.axis, index);
   };
-  if (head.width == 5 || column(4).product) return false;
-  if (column(4).is_fixed) return true;
-  if (column(5).product) return std::nullopt;
-  const bool has_anchors = column(2).exponential || column(2).sigmoid;
-  const bool is_apart = column(4).layer != column(5).layer;
+  if (head.width == 5) return false;
+  const Column fifth = column(4);
+  if (fifth.product) return false;
+  if (fifth.is_fixed) return true;
+  const Column sixth = column(5);
+  if (sixth.product) return std::nullopt;
+  const Column size = column(2);
+  const bool has_anchors = size.exponential || size.sigmoid;
+  const bool is_apart = fifth.layer != sixth.layer;
   if (!has_anchors) return is_apart ? std::nullopt : std::optional(false);
-  return is_apart || column(4).layer == column(2).layer ? std::optional(true) : std::nullopt;
+  return is_apart || fifth.layer == size.layer ? std::optional(true) : std::nullopt;
 }
 
 Fused judged(Fused head, const Probe& probe) {

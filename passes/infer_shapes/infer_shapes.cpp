@@ -69,13 +69,13 @@ Report infer_shapes(Model& model, const InferShapesOptions& options) {
   Report report;
   const Inference facts(model, {.trust_dim_names = options.trust_dim_names});
   const auto left_undeclared = values_before_misfits(model, facts);
+  for (const Value& input : model.graph().required_inputs()) {
+    declare_inferred_type(input, facts, report);
+  }
   std::size_t shapeless = 0;
   for (const Graph* graph : model.graphs()) {
     // The types in a function differ from call to call.
     if (graph->function()) continue;
-    for (const Value& input : graph->owner() ? std::vector<Value>() : graph->required_inputs()) {
-      declare_inferred_type(input, facts, report);
-    }
     for (const Node& node : graph->sorted_nodes()) {
       if (const auto fault = graph->owner() ? std::nullopt : facts.fault(node)) {
         throw Error(ErrorCode::shape_mismatch, *fault).at(node);

@@ -158,10 +158,10 @@ Value Sketch::about(double value) {
   return constant(Tensor::of_doubles(DataType::float32, dims, {value}));
 }
 
-Tensor Sketch::uniform(const Ints& dims, double low, double high) {
+Tensor Sketch::uniform(const Ints& dims, double low, double high, DataType dtype) {
   std::vector<double> values(std::reduce(dims.begin(), dims.end(), 1L, std::multiplies()));
   for (double& value : values) value = real(low, high);
-  return Tensor::of_doubles(DataType::float32, dims, values);
+  return Tensor::of_doubles(dtype, dims, values);
 }
 
 Value Sketch::positive_weight(const Ints& dims) { return constant(uniform(dims, 0.4, 1.6)); }

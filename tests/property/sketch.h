@@ -59,6 +59,7 @@ class Sketch : public Random {
   Value scalar(double value) { return constant(Tensor::scalar(value, DataType::float32)); }
   /// Mostly the scalar, and otherwise a near miss: another number, or another rank.
   Value about(double value);
+  Tensor uniform(const Ints& dims, double low, double high, DataType dtype = DataType::float32);
   /// Random numbers, positive ones, zeros or ones, or an earlier weight of these sizes.
   Value weight(const Ints& dims);
   Value positive_weight(const Ints& dims);
@@ -66,7 +67,6 @@ class Sketch : public Random {
   Value weight_beside(Value x);
 
  private:
-  Tensor uniform(const Ints& dims, double low, double high);
   Value choose(const std::function<bool(Value)>& fits);
   bool is_operand(Value value) const;
 

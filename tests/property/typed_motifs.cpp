@@ -8,12 +8,6 @@ namespace {
 
 Value cast_to(Sketch& s, Value x, DataType dtype) { return s.op("Cast", {x}, {{"to", dtype}}); }
 
-Value typed_list(Sketch& s, DataType dtype, const Ints& dims, double low, double high) {
-  std::vector<double> values(std::reduce(dims.begin(), dims.end(), 1L, std::multiplies()));
-  for (double& value : values) value = s.real(low, high);
-  return s.constant(Tensor::of_doubles(dtype, dims, values));
-}
-
 // Division truncates, so scales cannot be joined or moved.
 Value integer_arithmetic(Sketch& s) {
   const DataType dtype = s.pick({DataType::int32, DataType::int64});
@@ -43,15 +37,14 @@ Value half_layer(Sketch& s) {
   constexpr DataType half = DataType::float16;
   const Value row = s.op("Reshape", {s.exact_operand(), s.ints({1, 1, -1})});
   const double mean = s.pick({0, 0, 300});
-  const auto channels = [&](double low, double high) {
-    return typed_list(s, half, {2}, low, high);
+  const auto weight = [&](const Ints& dims, double low, double high) {
+    return s.constant(s.uniform(dims, low, high, half));
   };
-  Value x = s.op("Conv", {cast_to(s, row, half), typed_list(s, half, {2, 1, 1}, -1, 1),
-                          channels(mean, mean + 1)});
-  x = s.op("BatchNormalization",
-           {x, channels(-1, 1), channels(-1, 1), channels(mean, mean + 1), channels(0.5, 1.5)});
-  while (s.percent(40))
-    x = s.commuted(s.pick({"Mul", "Add"}), x, typed_list(s, half, {2, 1}, -1, 1));
+  Value x =
+      s.op("Conv", {cast_to(s, row, half), weight({2, 1, 1}, -1, 1), weight({2}, mean, mean + 1)});
+  x = s.op("BatchNormalization", {x, weight({2}, -1, 1), weight({2}, -1, 1),
+                                  weight({2}, mean, mean + 1), weight({2}, 0.5, 1.5)});
+  while (s.percent(40)) x = s.commuted(s.pick({"Mul", "Add"}), x, weight({2, 1}, -1, 1));
   return cast_to(s, x, DataType::float32);
 }
 
