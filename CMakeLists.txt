@@ -18,8 +18,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(lib)
-add_subdirectory(passes)
-add_subdirectory(tools)
+add_subdirectory(cli)
+add_subdirectory(tools/fuzz)
 
 if(ONNX_SURGEON_TESTS)
   enable_testing()
@@ -31,5 +31,5 @@ if(ONNX_SURGEON_INSTALL)
 endif()
 
 if(ONNX_SURGEON_PYTHON)
-  add_subdirectory(tools/python)
+  add_subdirectory(python)
 endif()

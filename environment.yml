@@ -12,11 +12,11 @@ dependencies:
   - clang-tools 22.*
   - clangxx 22.*
   - compiler-rt 22.*
-  - libonnx >=1.22
   - libprotobuf
   - yaml-cpp
   - eigen
   - fmt
+  - utfcpp
   - cli11
   - catch2 >=3
   - nlohmann_json
@@ -26,7 +26,6 @@ dependencies:
   - onnxruntime-cpp * *cpu
   - python 3.11.*
   - pip
-  - onnx
   - onnxruntime * *cpu
   - pillow
   - pyyaml
@@ -36,3 +35,6 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - pip:
+      # The release that cmake/Onnx.cmake builds. Tests take its operator tests from here.
+      - onnx==1.24.0

@@ -25,44 +25,48 @@ function(surgeon_glob variable folder)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# Makes an include folder through which the headers of the folder <name>, and no others, are seen.
-function(surgeon_door name)
-  set(door ${PROJECT_BINARY_DIR}/rooms/${name})
-  file(MAKE_DIRECTORY ${door})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${door}/${name} SYMBOLIC)
+# Notes a part's objects for tools/scripts/check_layers.py. Parts are made from the bottom up.
+function(surgeon_layer target name kind)
+  set_property(GLOBAL APPEND_STRING PROPERTY ONNX_SURGEON_LAYERS
+    "${name};${kind};$<TARGET_OBJECTS:${target}>\n")
 endfunction()
 
-# surgeon_room(<name> [USES <room>...] [LINKS <library>...])
+# surgeon_component(<name> [USES <component>...] [LINKS <library>...])
 #
-# Compiles the folder <name> into the core library. It sees its own private headers, as
-# "<name>/header.h", and those of the rooms that it USES, and no others.
-function(surgeon_room name)
-  cmake_parse_arguments(PARSE_ARGV 1 room "" "" "USES;LINKS")
-  surgeon_door(${name})
-  surgeon_glob(sources ${name})
+# Compiles lib/<name> into the core library. It sees its own private headers, as "<name>/header.h",
+# and those of the components that it USES, and no others.
+function(surgeon_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 component "" "" "USES;LINKS")
+  set(private ${PROJECT_BINARY_DIR}/private)
+  file(MAKE_DIRECTORY ${private}/${name})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lib/${name} ${private}/${name}/${name} SYMBOLIC)
+  surgeon_glob(sources ${PROJECT_SOURCE_DIR}/lib/${name})
   add_library(surgeon_${name} OBJECT ${sources})
-  foreach(visible IN LISTS name room_USES)
-    target_include_directories(surgeon_${name} PRIVATE ${PROJECT_BINARY_DIR}/rooms/${visible})
+  foreach(visible IN LISTS name component_USES)
+    target_include_directories(surgeon_${name} PRIVATE ${private}/${visible})
   endforeach()
-  target_link_libraries(surgeon_${name} PRIVATE surgeon_common ${room_LINKS})
+  target_link_libraries(surgeon_${name} PRIVATE surgeon_common ${component_LINKS})
   target_link_libraries(onnx_surgeon PRIVATE surgeon_${name})
+  surgeon_layer(surgeon_${name} lib/${name} component)
 endfunction()
 
-# surgeon_plugin(<name> [USES <room>...] [LINKS <library>...])
-#
-# Builds the folder <name> as a shared library, in the folder where the core looks for plugins.
-# The rooms that it USES are compiled into it, so they must need the public API alone.
+# Compiles passes/<name> into the core library. It sees the installed headers and its own folder,
+# and defines `void declare_<name>(Registry&)`.
+function(surgeon_pass name)
+  surgeon_glob(sources ${PROJECT_SOURCE_DIR}/passes/${name})
+  add_library(surgeon_pass_${name} OBJECT ${sources})
+  target_link_libraries(surgeon_pass_${name} PRIVATE surgeon_common)
+  target_link_libraries(onnx_surgeon PRIVATE surgeon_pass_${name})
+  surgeon_layer(surgeon_pass_${name} passes/${name} pass)
+endfunction()
+
+# Builds passes/<name> as a shared library, in the folder where the core looks for plugins.
 function(surgeon_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "USES;LINKS")
-  surgeon_glob(sources ${name})
+  surgeon_glob(sources ${PROJECT_SOURCE_DIR}/passes/${name})
   set(target onnx_surgeon_${name})
   add_library(${target} SHARED ${sources})
   add_library(onnx_surgeon::${name} ALIAS ${target})
-  foreach(room IN LISTS plugin_USES)
-    target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/rooms/${room})
-    target_link_libraries(${target} PRIVATE surgeon_${room})
-  endforeach()
-  target_link_libraries(${target} PUBLIC onnx_surgeon PRIVATE surgeon_common ${plugin_LINKS})
+  target_link_libraries(${target} PUBLIC onnx_surgeon PRIVATE surgeon_common)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/onnx-surgeon)

@@ -121,7 +121,14 @@ def debian_package(library: Path) -> Package | None:
     return Package(name, "(Debian)", {library}, [Path("/usr/share/doc", name, "copyright")])
 
 
-def copy_licences(libraries: list[Path], compiled_in: list[str], folder: Path) -> None:
+def source_package(folder: Path) -> Package:
+    name, _, version = folder.name.rpartition("-")
+    return Package(name, f"{version} (source)", set(), [folder / "LICENSE", folder / "NOTICE"])
+
+
+def copy_licences(
+    libraries: list[Path], compiled_in: list[str], sources: list[Path], folder: Path
+) -> None:
     prefixes = {library.parent.parent for library in libraries}
     packages = [
         package
@@ -129,6 +136,7 @@ def copy_licences(libraries: list[Path], compiled_in: list[str], folder: Path) -
         for package in conda_packages(prefix)
         if package.name in compiled_in or not package.files.isdisjoint(libraries)
     ]
+    packages += map(source_package, sources)
     unknown = [name for name in compiled_in if all(name != each.name for each in packages)]
     for library in libraries:
         if all(library not in package.files for package in packages):
@@ -158,6 +166,9 @@ def main() -> None:
     parser.add_argument("--strip", default="strip")
     parser.add_argument("--runtime", type=Path, help="ONNX Runtime's library, to bundle it too")
     parser.add_argument("--compiled-in", action="append", default=[], help="a package to credit")
+    parser.add_argument(
+        "--built-from", action="append", default=[], type=Path, help="a source folder to credit"
+    )
     options = parser.parse_args()
     if not shutil.which("patchelf"):
         sys.exit("bundling needs patchelf, which conda-forge and PyPI both have")
@@ -177,7 +188,7 @@ def main() -> None:
     for binary in own:
         relink(binary, names, [lib, third_party], options.strip)
     licences = prefix / "share" / "licenses" / "onnx-surgeon"
-    copy_licences(list(libraries.values()), options.compiled_in, licences)
+    copy_licences(list(libraries.values()), options.compiled_in, options.built_from, licences)
 
 
 if __name__ == "__main__":

@@ -25,3 +25,9 @@ foreach(folder IN LISTS folders)
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+
+get_property(layers GLOBAL PROPERTY ONNX_SURGEON_LAYERS)
+file(GENERATE OUTPUT layers.txt CONTENT "${layers}")
+find_package(Python COMPONENTS Interpreter REQUIRED)
+add_test(NAME layers COMMAND Python::Interpreter -B ${PROJECT_SOURCE_DIR}/tools/scripts/check_layers.py
+  ${CMAKE_NM} $<TARGET_FILE:onnx_surgeon> layers.txt)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnx_surgeon/export.h"
+#include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon {
 
@@ -58,14 +59,8 @@ class ONNX_SURGEON_API Error : public std::exception {
   std::string what_;
 };
 
-/// `text` with control characters and invalid UTF-8 spelt as escapes, so it is safe on a terminal.
-ONNX_SURGEON_API std::string printable(std::string_view text);
-
-/// `printable(name)` in single quotes.
-ONNX_SURGEON_API std::string quote(std::string_view name);
-
-/// "did you mean 'a' or 'b'?", from the candidates nearest to `name`; empty if there are none.
-ONNX_SURGEON_API std::string did_you_mean(std::string_view name,
-                                          const std::vector<std::string>& candidates);
+/// A `not_found` error, "`cause` 'name'", that offers the nearest candidates.
+ONNX_SURGEON_API Error unknown_name(std::string_view cause, std::string_view name,
+                                    const std::vector<std::string>& candidates);
 
 }  // namespace onnx_surgeon

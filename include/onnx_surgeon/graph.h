@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -107,6 +108,9 @@ class ONNX_SURGEON_API Node {
   bool is_standard() const;
   /// Whether this is the standard operator `op_type`.
   bool is(std::string_view op_type) const;
+  bool is(std::initializer_list<std::string_view> op_types) const;
+  /// "Conv" for a standard operator, and "domain::Op" for any other.
+  std::string qualified_type() const;
   /// The version imported for this node's domain, or 0.
   int opset() const;
   Graph& graph() const;

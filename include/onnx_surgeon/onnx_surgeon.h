@@ -1,7 +1,7 @@
 #pragma once
 
-// The whole API, except the optional proto.h. To call `preproc` or `add_nms`, also link its
-// library.
+// The API for editing and running models. Passes of your own will want toolkit.h too, and proto.h
+// and yaml.h are optional. To call `preproc` or `add_nms`, also link its library.
 
 #include "onnx_surgeon/attribute.h"
 #include "onnx_surgeon/builder.h"

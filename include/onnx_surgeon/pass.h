@@ -22,6 +22,16 @@ namespace onnx_surgeon {
 /// Options by name, as words, in the order given. A list is one name repeated.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
+struct Assignment {
+  std::string name;
+  std::string text;
+};
+
+/// Splits NAME=TEXT. Names may hold '=', so the first one that ends a name in `graph` is taken.
+/// Throws if there is none, saying that `usage` was expected.
+ONNX_SURGEON_API Assignment split_assignment(const std::string& word, const Graph& graph,
+                                             std::string_view usage);
+
 struct OptionInfo {
   enum class Kind { flag, integer, number, text, path };
 

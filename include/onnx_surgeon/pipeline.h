@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "onnx_surgeon/pass.h"
+#include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/verify.h"
 
 namespace onnx_surgeon {
 
-/// A pass of `registry()` with its options: `{"add-nms", {{"topk", "20"}}}`.
+/// A pass with its options: `{"add-nms", {{"topk", "20"}}}`.
 struct Step {
   std::string pass;
   Settings settings{};
@@ -23,6 +23,8 @@ struct Step {
 /// Reads the steps of a YAML recipe, making its paths relative to its own folder. A mistake is
 /// reported with its line.
 ONNX_SURGEON_API std::vector<Step> load_recipe(const std::filesystem::path& path);
+ONNX_SURGEON_API std::vector<Step> load_recipe(const std::filesystem::path& path,
+                                               const Registry& passes);
 
 struct StepResult {
   Report report{};
@@ -43,6 +45,8 @@ class ONNX_SURGEON_API Pipeline {
  public:
   /// Checks every name and option, so that a mistake shows before any model is read.
   explicit Pipeline(const std::vector<Step>& steps);
+  /// The same with a registry of your own, which must outlive the pipeline.
+  Pipeline(const std::vector<Step>& steps, const Registry& passes);
 
   /// An error names its pass, and leaves the model as the pass before that one left it. A pass that
   /// changes the results when it should not throws `verification_failed`.
@@ -54,6 +58,7 @@ class ONNX_SURGEON_API Pipeline {
     bool keeps_meaning;
     std::function<Report(Model&)> run;
   };
+  const Registry* registry_;
   std::vector<Stage> stages_;
 };
 

@@ -36,15 +36,20 @@ class ONNX_SURGEON_API Registry {
   const PassInfo& pass(std::string_view name) const;
   const CustomOperator* find_operator(std::string_view op_type) const;
 
-  /// Checks `settings`, and returns the pass ready to run. If it throws, the model is as it was.
+  /// Checks `settings`, and returns the pass ready to run. It knows this registry's operators as
+  /// well as those of `registry()`. If it throws, the model is as it was.
   std::function<Report(Model&)> configure(std::string_view name, const Settings& settings) const;
 
  private:
+  friend struct detail::Access;
   struct Data;
   PassInfo& add_pass_info(std::string name, std::string help);
 
-  std::unique_ptr<Data> data_;
+  std::shared_ptr<Data> data_;
 };
+
+/// Adds the built-in passes, and the plugins installed with the library, to a registry of your own.
+ONNX_SURGEON_API void add_builtins(Registry& registry);
 
 /// The process's registry: the built-in passes, the plugins installed with the library, and
 /// whatever has been added since.

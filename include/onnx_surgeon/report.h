@@ -1,8 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
+
+#include "onnx_surgeon/export.h"
 
 namespace onnx_surgeon {
 
@@ -13,6 +18,24 @@ struct Report {
   std::vector<std::string> notes{};
   /// What will have no effect, or may surprise.
   std::vector<std::string> warnings{};
+  /// The figures in the notes, for programs. docs/reports.md lists the keys.
+  std::map<std::string, std::int64_t> counts{};
+};
+
+/// Lines of a report that say the same of many things: the first is named and the rest counted.
+class ONNX_SURGEON_API Remarks {
+ public:
+  void add(const std::string& subject, const std::string& remark);
+  void append_to(std::vector<std::string>& lines) const;
+
+ private:
+  struct Group {
+    std::string first;
+    std::string remark;
+    std::size_t count = 0;
+  };
+  std::vector<Group> groups_;
+  std::unordered_map<std::string, std::size_t> positions_;
 };
 
 }  // namespace onnx_surgeon

@@ -16,4 +16,7 @@ ONNX_SURGEON_API std::string_view version();
 /// nothing in them is folded or rewritten.
 inline constexpr int newest_known_opset = 27;
 
+/// Before this opset, operands were broadcast only as attributes said.
+inline constexpr int first_opset_that_broadcasts = 7;
+
 }  // namespace onnx_surgeon

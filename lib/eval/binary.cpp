@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 /// Widens part of the walk's run. Broadcasting leaves only steps of 0 and 1.
 template <class T>
-void widen_run(DataType dtype, const Cells& cells, std::int64_t offset, std::int64_t step,
+void widen_run(DataType dtype, const ElementView& cells, std::int64_t offset, std::int64_t step,
                std::span<T> values) {
   widen(dtype, cells.at(offset), step == 0 ? values.first(1) : values);
   if (step == 0) std::fill(values.begin() + 1, values.end(), values.front());
@@ -22,11 +22,11 @@ template <class T>
 Tensor combine_rows(Call& call, const Tensor& a, const Tensor& b, Row<T> row, DataType dtype,
                     bool wraps = true) {
   if (!row) refuse("it does not take elements of type " + to_string(a.dtype()));
-  Canvas result(call, dtype, broadcast_dims(a.dims(), b.dims()));
+  TensorBuilder result(call, dtype, broadcast_dims(a.dims(), b.dims()));
   const Ints a_strides = broadcast_strides(a.dims(), result.dims());
   const Ints b_strides = broadcast_strides(b.dims(), result.dims());
-  const Cells a_cells(a);
-  const Cells b_cells(b);
+  const ElementView a_cells(a);
+  const ElementView b_cells(b);
   std::array<T, chunk_size> a_buffer;
   std::array<T, chunk_size> b_buffer;
   for (Walk walk(result.dims(), {&a_strides, &b_strides}); walk; walk.next()) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/minifloat.h"
 #include "eval/numbers.h"
@@ -14,8 +14,8 @@ namespace {
 
 template <class Wide>
 Tensor cast_integers(Call& call, const Tensor& source, DataType to) {
-  Canvas result(call, to, source.dims());
-  const Cells cells(source);
+  TensorBuilder result(call, to, source.dims());
+  const ElementView cells(source);
   std::array<Wide, chunk_size> buffer;
   for (std::int64_t done = 0; done < result.size(); done += chunk_size) {
     const std::span<Wide> chunk(buffer.data(), std::min(chunk_size, result.size() - done));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/interpreter.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "eval/binary.h"
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
 
@@ -71,8 +71,8 @@ Selection select_slices(Call& call, std::int64_t batch_dims) {
 }
 
 Tensor gather_selection(Call& call, const Selection& selection) {
-  Canvas result(call, call.input(0).dtype(), selection.dims);
-  const Cells cells(call.input(0));
+  TensorBuilder result(call, call.input(0).dtype(), selection.dims);
+  const ElementView cells(call.input(0));
   for (const std::int64_t offset : selection.offsets) {
     result.append(cells.at(offset), selection.run);
   }
@@ -106,9 +106,9 @@ Tensor scatter_selection(Call& call, const Selection& selection) {
   require(updates.dims() == selection.dims, "the updates do not match the indices");
   const Binary* reduction = scatter_reduction(call);
   require(!reduction || is_real(dtype) || is_whole(dtype), "a reduction takes numbers");
-  Canvas result(call, dtype, data.dims());
-  const Cells originals(data);
-  const Cells cells(updates);
+  TensorBuilder result(call, dtype, data.dims());
+  const ElementView originals(data);
+  const ElementView cells(updates);
   result.append(originals.at(0), result.size());
   std::vector<bool> written(result.size());
   std::int64_t next = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
@@ -84,7 +84,7 @@ Results fold_eye_like(Call& call) {
   const std::int64_t rows = like.dims()[0];
   const std::int64_t columns = like.dims()[1];
   const std::int64_t diagonal = std::clamp(call.integer("k", 0), -rows, columns);
-  Canvas result(call, dtype, like.dims());
+  TensorBuilder result(call, dtype, like.dims());
   const double one = 1;
   for (std::int64_t row = std::max<std::int64_t>(0, -diagonal);
        row < std::min(rows, columns - diagonal); ++row) {
@@ -102,8 +102,8 @@ Results fold_one_hot(Call& call) {
   const std::size_t axis = axis_in(call.integer("axis", -1), indices.rank() + 1);
   Ints dims = indices.dims();
   dims.insert(dims.begin() + static_cast<std::ptrdiff_t>(axis), static_cast<std::int64_t>(depth));
-  Canvas result(call, values.dtype(), dims);
-  const Cells cells(values);
+  TensorBuilder result(call, values.dtype(), dims);
+  const ElementView cells(values);
   result.append(cells.at(0), result.size(), 0);
   const Lines lines(dims, axis);
   const Reals positions = as_doubles(indices);

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "eval/binary.h"
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
 #include "eval/text.h"
@@ -45,7 +45,7 @@ Results fold_not(Call& call) {
 Results fold_bitwise_not(Call& call) {
   const Tensor& x = call.input(0);
   require(is_whole(x.dtype()), "it takes integers");
-  Canvas result(call, x.dtype(), x.dims());
+  TensorBuilder result(call, x.dtype(), x.dims());
   const auto bytes = x.bytes();
   std::transform(bytes.begin(), bytes.end(), result.at(0), std::bit_not<>());
   return result.finish();
@@ -68,14 +68,14 @@ Results fold_where(Call& call) {
   const Tensor& x = call.input(1);
   const Tensor& y = call.input(2);
   require(x.dtype() == y.dtype(), "the inputs' element types differ");
-  Canvas result(call, x.dtype(),
-                broadcast_dims(condition.dims(), broadcast_dims(x.dims(), y.dims())));
+  TensorBuilder result(call, x.dtype(),
+                       broadcast_dims(condition.dims(), broadcast_dims(x.dims(), y.dims())));
   const Ints choice_strides = broadcast_strides(condition.dims(), result.dims());
   const Ints x_strides = broadcast_strides(x.dims(), result.dims());
   const Ints y_strides = broadcast_strides(y.dims(), result.dims());
-  const Cells choices(condition);
-  const Cells x_cells(x);
-  const Cells y_cells(y);
+  const ElementView choices(condition);
+  const ElementView x_cells(x);
+  const ElementView y_cells(y);
   for (Walk walk(result.dims(), {&choice_strides, &x_strides, &y_strides}); walk; walk.next()) {
     for (std::int64_t i = 0; i < walk.run(); ++i) {
       const bool first = *choices.at(walk.offset(0) + i * walk.step(0)) != std::byte{0};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 
@@ -174,8 +174,8 @@ Results fold_trilu(Call& call) {
   const std::int64_t rows = data.dims()[data.rank() - 2];
   const std::int64_t columns = data.dims().back();
   const std::int64_t diagonal = std::clamp(call.has(1) ? call.single_int(1) : 0, -rows, columns);
-  Canvas result(call, data.dtype(), data.dims());
-  const Cells cells(data);
+  TensorBuilder result(call, data.dtype(), data.dims());
+  const ElementView cells(data);
   for (std::int64_t start = 0; start < result.size(); start += columns) {
     const std::int64_t edge = start / columns % rows + diagonal;
     const std::int64_t first = upper ? std::max<std::int64_t>(edge, 0) : 0;
@@ -196,8 +196,8 @@ Results fold_reverse_sequence(Call& call) {
   for (const std::int64_t length : lengths) {
     require(length >= 0 && length <= dims[batch_second ? 0 : 1], "a length is out of range");
   }
-  Canvas result(call, data.dtype(), dims);
-  const Cells cells(data);
+  TensorBuilder result(call, data.dtype(), dims);
+  const ElementView cells(data);
   const std::int64_t inner = product_from(dims, 2);
   for (std::int64_t i = 0; i < dims[0] * dims[1]; ++i) {
     std::int64_t row = i / dims[1];

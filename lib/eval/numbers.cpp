@@ -7,7 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/minifloat.h"
 
 namespace onnx_surgeon::eval {
@@ -109,7 +109,7 @@ template <class Wide>
 std::vector<Wide> widened(const Tensor& tensor) {
   require(tensor.size() <= max_widened, "an input is too large for this operator's kernel");
   std::vector<Wide> values(tensor.size());
-  widen(tensor.dtype(), Cells(tensor).at(0), values);
+  widen(tensor.dtype(), ElementView(tensor).at(0), values);
   return values;
 }
 
@@ -251,22 +251,22 @@ Reals zeros_for(Call& call, DataType dtype, const Ints& dims) {
 }
 
 Tensor from_reals(Call& call, DataType dtype, Ints dims, const Reals& values) {
-  Canvas result(call, dtype, std::move(dims));
+  TensorBuilder result(call, dtype, std::move(dims));
   narrow(dtype, values, result.at(0));
   return result.finish();
 }
 
 Tensor from_wholes(Call& call, DataType dtype, Ints dims, const Ints& values) {
   if (is_integer(dtype)) require_fit(dtype, values);
-  Canvas result(call, dtype, std::move(dims));
+  TensorBuilder result(call, dtype, std::move(dims));
   narrow(dtype, values, result.at(0));
   return result.finish();
 }
 
 Tensor map_reals(Call& call, const Tensor& source, DataType dtype,
                  const std::function<void(std::span<double>)>& change) {
-  Canvas result(call, dtype, source.dims());
-  const Cells cells(source);
+  TensorBuilder result(call, dtype, source.dims());
+  const ElementView cells(source);
   std::array<double, chunk_size> buffer;
   for (std::int64_t done = 0; done < result.size(); done += chunk_size) {
     const std::span<double> chunk(buffer.data(), std::min(chunk_size, result.size() - done));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
@@ -56,11 +56,11 @@ Results fold_top_k(Call& call) {
   Ints dims = data.dims();
   dims[axis] = k;
   const Lines to(dims, axis);
-  Canvas values(call, data.dtype(), dims);
+  TensorBuilder values(call, data.dtype(), dims);
   Ints indices(call.reserve(DataType::int64, dims));
   call.spend(sorting_work * static_cast<double>(data.size()));
   const Ints keys = order_keys(data);
-  const Cells cells(data);
+  const ElementView cells(data);
   for (std::int64_t line = 0; k > 0 && line < from.count(); ++line) {
     const std::int64_t* first = &keys[from.at(line, 0)];
     const Ints order = sorted_positions(from.length, [&](std::int64_t a, std::int64_t b) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
@@ -52,11 +52,11 @@ Tensor cropped(Call& call, const Tensor& data, Margins& margins, bool may_mix) {
 
 Tensor padded_with(Call& call, const Tensor& data, const Ints& before, const Ints& dims,
                    const std::optional<Tensor>& value) {
-  Canvas result(call, data.dtype(), dims);
+  TensorBuilder result(call, data.dtype(), dims);
   require(value || data.dtype() != DataType::float8e8m0, "the element type has no zero");
-  if (value) result.append(Cells(*value).at(0), result.size(), 0);
+  if (value) result.append(ElementView(*value).at(0), result.size(), 0);
   if (data.size() == 0) return result.finish();
-  const Cells cells(data);
+  const ElementView cells(data);
   const Ints strides = strides_of(dims);
   const std::int64_t start = offset_of(before, strides);
   std::int64_t next = 0;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/filter.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"

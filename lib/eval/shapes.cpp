@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 

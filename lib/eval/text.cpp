@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "eval/cells.h"
+#include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 
@@ -48,7 +48,7 @@ Results fold_string_concat(Call& call) {
 }  // namespace
 
 Tensor equal_strings(Call& call) {
-  Canvas result(call, DataType::boolean, paired_dims(call));
+  TensorBuilder result(call, DataType::boolean, paired_dims(call));
   for_each_pair(call, result.dims(), [&](const std::string& left, const std::string& right) {
     *result.take(1) = static_cast<std::byte>(left == right);
   });

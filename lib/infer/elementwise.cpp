@@ -3,39 +3,39 @@
 #include <algorithm>
 #include <limits>
 
-#include "infer/site.h"
+#include "infer/context.h"
 
 namespace onnx_surgeon::detail {
 namespace {
 
 bool holds_sizes(DataType dtype) { return dtype == DataType::int64 || dtype == DataType::int32; }
 
-void same_as_input(Site& site) {
-  if (site.outputs.size() > 1) return infer_from_schema(site);
-  site.result(site.dtype(0), site.shape(0));
+void same_as_input(InferenceContext& context) {
+  if (context.outputs.size() > 1) return infer_from_schema(context);
+  context.result(context.dtype(0), context.shape(0));
 }
 
-void identity(Site& site) { site.outputs.front() = site.input(0); }
+void identity(InferenceContext& context) { context.outputs.front() = context.input(0); }
 
-void dropout(Site& site) {
-  site.result(site.dtype(0), site.shape(0));
-  if (site.outputs.size() < 2) return;
-  site.outputs[1].type = {site.node.opset() >= 10 ? DataType::boolean : site.dtype(0),
-                          site.shape(0)};
+void dropout(InferenceContext& context) {
+  context.result(context.dtype(0), context.shape(0));
+  if (context.outputs.size() < 2) return;
+  context.outputs[1].type = {context.node.opset() >= 10 ? DataType::boolean : context.dtype(0),
+                             context.shape(0)};
 }
 
-void predicate(Site& site) { site.result(DataType::boolean, site.shape(0)); }
+void predicate(InferenceContext& context) { context.result(DataType::boolean, context.shape(0)); }
 
-void cast(Site& site) {
-  const DataType from = site.dtype(0);
-  const DataType to = site.node.is("CastLike")
-                          ? site.dtype(1)
-                          : static_cast<DataType>(site.node.int_attribute("to", 0));
-  site.result(to, site.shape(0));
+void cast(InferenceContext& context) {
+  const DataType from = context.dtype(0);
+  const DataType to = context.node.is("CastLike")
+                          ? context.dtype(1)
+                          : static_cast<DataType>(context.node.int_attribute("to", 0));
+  context.result(to, context.shape(0));
   const auto carries = [](DataType dtype) {
     return holds_sizes(dtype) || dtype == DataType::float32;
   };
-  auto elements = site.input(0).elements;
+  auto elements = context.input(0).elements;
   if (!elements || !carries(from) || !carries(to)) return;
   // Sizes are taken to fit in 32 bits, but only small numbers are sure to survive a float.
   const bool is_exact = holds_sizes(from) && holds_sizes(to);
@@ -44,30 +44,32 @@ void cast(Site& site) {
     const bool survives =
         element.number()
             ? *element.number() >= -largest && *element.number() <= largest
-            : is_exact && (to == DataType::int64 || site.symbols.is_non_negative(element));
+            : is_exact && (to == DataType::int64 || context.symbols.is_non_negative(element));
     if (!survives && from != to) element = {};
   }
-  site.result_elements(std::move(elements));
+  context.result_elements(std::move(elements));
 }
 
-void broadcast_inputs(Site& site, DataType dtype) {
-  site.result(dtype);
-  std::optional<Shape> shape = site.shape(0);
-  for (std::size_t i = 1; shape && i < site.node.input_count(); ++i) {
-    if (!site.shape(i)) return;
-    shape = broadcast_shapes(site.symbols, *shape, *site.shape(i));
+void broadcast_inputs(InferenceContext& context, DataType dtype) {
+  context.result(dtype);
+  std::optional<Shape> shape = context.shape(0);
+  for (std::size_t i = 1; shape && i < context.node.input_count(); ++i) {
+    if (!context.shape(i)) return;
+    shape = broadcast_shapes(context.symbols, *shape, *context.shape(i));
   }
-  site.result(dtype, std::move(shape));
+  context.result(dtype, std::move(shape));
 }
 
 /// The elements of each input, repeated to one length, if all are lists or scalars.
-std::optional<std::vector<Elements>> aligned_elements(const Site& site, std::size_t count) {
-  if (site.node.input_count() != count) return std::nullopt;
+std::optional<std::vector<Elements>> aligned_elements(const InferenceContext& context,
+                                                      std::size_t count) {
+  if (context.node.input_count() != count) return std::nullopt;
   std::vector<Elements> operands;
   std::size_t length = 1;
   for (std::size_t i = 0; i < count; ++i) {
-    auto elements = site.input(i).type.rank() <= 1 ? site.elements(i) : std::nullopt;
-    if (!elements || elements->empty() || site.dtype(i) == DataType::float32) return std::nullopt;
+    auto elements = context.input(i).type.rank() <= 1 ? context.elements(i) : std::nullopt;
+    if (!elements || elements->empty() || context.dtype(i) == DataType::float32)
+      return std::nullopt;
     length = std::max(length, elements->size());
     operands.push_back(std::move(*elements));
   }
@@ -100,54 +102,56 @@ Dim combine(Symbols& symbols, const std::string& op, const Dim& a, const Dim& b)
   return {};
 }
 
-void combine_elements(Site& site) {
-  if (!holds_sizes(site.dtype(0))) return;
-  const auto operands = aligned_elements(site, 2);
+void combine_elements(InferenceContext& context) {
+  if (!holds_sizes(context.dtype(0))) return;
+  const auto operands = aligned_elements(context, 2);
   if (!operands) return;
   Elements result;
   for (std::size_t i = 0; i < operands->front().size(); ++i) {
-    Dim element = combine(site.symbols, site.node.op_type(), (*operands)[0][i], (*operands)[1][i]);
+    Dim element =
+        combine(context.symbols, context.node.op_type(), (*operands)[0][i], (*operands)[1][i]);
     const auto number = element.number().value_or(0);
-    const bool overflows = site.dtype(0) == DataType::int32 && !std::in_range<std::int32_t>(number);
+    const bool overflows =
+        context.dtype(0) == DataType::int32 && !std::in_range<std::int32_t>(number);
     result.push_back(overflows ? Dim() : std::move(element));
   }
-  site.result_elements(std::move(result));
+  context.result_elements(std::move(result));
 }
 
-void arithmetic(Site& site) {
-  const bool first_is_known = site.dtype(0) != DataType::undefined || site.node.is("Pow");
-  broadcast_inputs(site, site.dtype(first_is_known ? 0 : 1));
-  combine_elements(site);
+void arithmetic(InferenceContext& context) {
+  const bool first_is_known = context.dtype(0) != DataType::undefined || context.node.is("Pow");
+  broadcast_inputs(context, context.dtype(first_is_known ? 0 : 1));
+  combine_elements(context);
 }
 
-void comparison(Site& site) {
-  broadcast_inputs(site, DataType::boolean);
-  combine_elements(site);
+void comparison(InferenceContext& context) {
+  broadcast_inputs(context, DataType::boolean);
+  combine_elements(context);
 }
 
-void negate(Site& site) {
-  same_as_input(site);
-  auto elements = site.dtype(0) == DataType::int64 ? site.elements(0) : std::nullopt;
+void negate(InferenceContext& context) {
+  same_as_input(context);
+  auto elements = context.dtype(0) == DataType::int64 ? context.elements(0) : std::nullopt;
   if (!elements) return;
-  for (Dim& element : *elements) element = site.symbols.multiply(element, -1);
-  site.result_elements(std::move(elements));
+  for (Dim& element : *elements) element = context.symbols.multiply(element, -1);
+  context.result_elements(std::move(elements));
 }
 
-void where(Site& site) {
-  broadcast_inputs(site, site.dtype(site.dtype(1) != DataType::undefined ? 1 : 2));
-  const auto operands = aligned_elements(site, 3);
-  if (!operands || site.dtype(1) != site.dtype(2)) return;
+void where(InferenceContext& context) {
+  broadcast_inputs(context, context.dtype(context.dtype(1) != DataType::undefined ? 1 : 2));
+  const auto operands = aligned_elements(context, 3);
+  if (!operands || context.dtype(1) != context.dtype(2)) return;
   Elements result;
   for (std::size_t i = 0; i < operands->front().size(); ++i) {
     const auto condition = (*operands)[0][i].number();
     result.push_back(condition ? (*operands)[*condition != 0 ? 1 : 2][i] : Dim());
   }
-  site.result_elements(std::move(result));
+  context.result_elements(std::move(result));
 }
 
 }  // namespace
 
-void add_elementwise_transfers(Transfers& table) {
+void add_elementwise_rules(ShapeRules& table) {
   for (const char* op : {"Abs",
                          "BatchNormalization",
                          "Ceil",

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "infer/site.h"
-#include "ir/limits.h"
+#include "infer/context.h"
 #include "onnx_surgeon/evaluate.h"
+#include "onnx_surgeon/limits.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/version.h"
 
@@ -24,20 +24,20 @@ bool same_facts(const Facts& a, const Facts& b) {
 }
 
 /// Computes the node if its inputs are small constants. Returns whether it did.
-bool compute(Site& site) {
-  const Node& node = site.node;
+bool compute(InferenceContext& context) {
+  const Node& node = context.node;
   if (node.input_count() == 0) return false;
   for (std::size_t i = 0; i < node.input_count(); ++i) {
-    const auto& constant = site.input(i).constant;
+    const auto& constant = context.input(i).constant;
     if (node.input(i) && (!constant || constant->byte_size() > computed_bytes)) return false;
   }
   if (!node.subgraphs().empty() || !is_deterministic(node)) return false;
   std::vector<std::optional<Tensor>> inputs;
   inputs.reserve(node.input_count());
-  for (std::size_t i = 0; i < node.input_count(); ++i) inputs.push_back(site.input(i).constant);
+  for (std::size_t i = 0; i < node.input_count(); ++i) inputs.push_back(context.input(i).constant);
   const Evaluation result = evaluate(node, inputs, computed_bytes);
-  for (std::size_t i = 0; result && i < site.outputs.size(); ++i) {
-    if (result.outputs[i]) site.outputs[i] = facts_of_constant(*result.outputs[i]);
+  for (std::size_t i = 0; result && i < context.outputs.size(); ++i) {
+    if (result.outputs[i]) context.outputs[i] = facts_of_constant(*result.outputs[i]);
   }
   return static_cast<bool>(result);
 }
@@ -171,48 +171,49 @@ void Engine::infer_with_ancestors(NodeData& node) {
   }
 }
 
-void Engine::transfer(Site& site) {
-  const Node& node = site.node;
+void Engine::apply_rule(InferenceContext& context) {
+  const Node& node = context.node;
   const Operator& op = *data_of(node).op;
-  if (const Function* function = library().find_function(node)) return infer_call(site, *function);
-  if (op.index >= transfers_.size()) transfers_.resize(op.index + 1);
-  auto& native = transfers_[op.index];
-  if (!native) native = op.standard ? find_transfer(op.op_type) : nullptr;
+  if (const Function* function = library().find_function(node))
+    return infer_call(context, *function);
+  if (op.index >= rules_.size()) rules_.resize(op.index + 1);
+  auto& native = rules_[op.index];
+  if (!native) native = op.standard ? find_shape_rule(op.op_type) : nullptr;
 
   if (const CustomOperator* custom = *native ? nullptr : find_custom_operator(node)) {
     if (!custom->infer) return;
     // The plugin asks questions through a public Inference that borrows this engine.
     const auto types = custom->infer(node, Access::make<Inference>(*this));
-    for (std::size_t i = 0; i < std::min(types.size(), site.outputs.size()); ++i) {
-      site.outputs[i].type = types[i];
+    for (std::size_t i = 0; i < std::min(types.size(), context.outputs.size()); ++i) {
+      context.outputs[i].type = types[i];
     }
     return;
   }
   if (node.opset() == 0 || node.opset() > newest_known_opset) return;
-  if (compute(site)) return;
+  if (compute(context)) return;
   // Before opset 7, broadcasting and much else went by attributes.
-  if (*native && node.opset() >= 7) return (*native)(site);
-  if (op.standard || op.domain.starts_with("ai.onnx")) infer_from_schema(site);
+  if (*native && node.opset() >= 7) return (*native)(context);
+  if (op.standard || op.domain.starts_with("ai.onnx")) infer_from_schema(context);
 }
 
 void Engine::infer(NodeData& node) {
-  Site site(*this, handle(&node));
+  InferenceContext context(*this, handle(&node));
   if (!faults_.empty()) faults_.erase(&node);
-  const auto constant = site.node.output() ? site.node.output().constant() : std::nullopt;
+  const auto constant = context.node.output() ? context.node.output().constant() : std::nullopt;
   if (constant) {
-    site.outputs.front() = facts_of_constant(*constant);
-  } else if (!node.outputs.empty() && !site.node.has_attribute_references()) {
+    context.outputs.front() = facts_of_constant(*constant);
+  } else if (!node.outputs.empty() && !context.node.has_attribute_references()) {
     try {
-      transfer(site);
+      apply_rule(context);
     } catch (const Error& error) {
       faults_[&node] = error.message();
-      for (Facts& output : site.outputs) {
+      for (Facts& output : context.outputs) {
         output = {output.type.is_tensor() ? Type(output.type.dtype()) : Type()};
       }
     }
   }
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-    if (node.outputs[i]) store(*node.outputs[i], std::move(site.outputs[i]));
+    if (node.outputs[i]) store(*node.outputs[i], std::move(context.outputs[i]));
   }
   state(node) = State::known;
 }

@@ -26,8 +26,8 @@ struct Facts {
 /// The elements of a short tensor of whole numbers, constant or symbolic.
 std::optional<Elements> elements_of(const Facts& facts);
 
-class Site;
-using Transfer = void (*)(Site&);
+class InferenceContext;
+using ShapeRule = void (*)(InferenceContext&);
 
 /// Works out and remembers the facts of a model's values.
 class Engine {
@@ -68,7 +68,7 @@ class Engine {
   void enter_scope(const GraphData& graph);
   void infer_with_ancestors(NodeData& node);
   void infer(NodeData& node);
-  void transfer(Site& site);
+  void apply_rule(InferenceContext& context);
   Facts facts_of_source(ValueData& value);
   void store(const ValueData& value, Facts facts);
   void forget(const GraphData& graph);
@@ -80,7 +80,7 @@ class Engine {
   /// By value, in blocks that never move.
   std::vector<std::unique_ptr<std::array<Entry, block_size>>> entries_;
   std::vector<State> states_;
-  std::vector<std::optional<Transfer>> transfers_;
+  std::vector<std::optional<ShapeRule>> rules_;
   std::unordered_set<const GraphData*> bound_;
   std::unordered_map<const NodeData*, std::string> faults_;
 };

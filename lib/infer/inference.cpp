@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "infer/site.h"
+#include "infer/context.h"
 
 namespace onnx_surgeon {
 
@@ -84,7 +84,7 @@ Dim Inference::product(const std::vector<Dim>& dims) const {
 }
 
 std::optional<Ints> Inference::ints(const Node& node, std::string_view name) const {
-  return Site(*engine_, node).ints(name);
+  return InferenceContext(*engine_, node).ints(name);
 }
 
 const Graph* Inference::taken_branch(const Node& node) const {

@@ -3,41 +3,41 @@
 #include <algorithm>
 #include <cmath>
 
-#include "infer/site.h"
+#include "infer/context.h"
 
 namespace onnx_surgeon::detail {
 namespace {
 
-void mat_mul(Site& site) {
-  const DataType dtype = site.dtype(site.dtype(0) != DataType::undefined ? 0 : 1);
-  site.result(dtype);
-  if (!site.shape(0) || !site.shape(1)) return;
-  const Shape& a = *site.shape(0);
-  const Shape& b = *site.shape(1);
+void mat_mul(InferenceContext& context) {
+  const DataType dtype = context.dtype(context.dtype(0) != DataType::undefined ? 0 : 1);
+  context.result(dtype);
+  if (!context.shape(0) || !context.shape(1)) return;
+  const Shape& a = *context.shape(0);
+  const Shape& b = *context.shape(1);
   if (a.empty() || b.empty()) throw_misfit("a scalar has no matrix product");
-  site.common_size(a.back(), b[b.size() - std::min<std::size_t>(b.size(), 2)]);
+  context.common_size(a.back(), b[b.size() - std::min<std::size_t>(b.size(), 2)]);
   const auto batch_of = [](const Shape& shape) {
     return Shape(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(std::ssize(shape), 2));
   };
-  Shape shape = broadcast_shapes(site.symbols, batch_of(a), batch_of(b));
+  Shape shape = broadcast_shapes(context.symbols, batch_of(a), batch_of(b));
   if (a.size() > 1) shape.push_back(a[a.size() - 2]);
   if (b.size() > 1) shape.push_back(b.back());
-  site.result(dtype, std::move(shape));
+  context.result(dtype, std::move(shape));
 }
 
-void gemm(Site& site) {
+void gemm(InferenceContext& context) {
   const auto matrix = [&](std::size_t index, const char* flag) {
-    Shape shape = site.shape(index).value_or(Shape(2));
+    Shape shape = context.shape(index).value_or(Shape(2));
     if (shape.size() != 2) throw_misfit("shape " + to_string(shape) + " is not a matrix");
-    if (site.node.int_attribute(flag, 0) != 0) std::swap(shape[0], shape[1]);
+    if (context.node.int_attribute(flag, 0) != 0) std::swap(shape[0], shape[1]);
     return shape;
   };
-  const DataType dtype = site.dtype(site.dtype(0) != DataType::undefined ? 0 : 1);
-  site.result(dtype);
+  const DataType dtype = context.dtype(context.dtype(0) != DataType::undefined ? 0 : 1);
+  context.result(dtype);
   const Shape a = matrix(0, "transA");
   const Shape b = matrix(1, "transB");
-  site.common_size(a[1], b[0]);
-  site.result(dtype, Shape{a[0], b[1]});
+  context.common_size(a[1], b[0]);
+  context.result(dtype, Shape{a[0], b[1]});
 }
 
 /// One axis of a sliding window.
@@ -71,8 +71,8 @@ Dim window_count(Symbols& symbols, const Dim& size, const Window& window, bool r
                                                                               : Dim(steps + 1);
 }
 
-Shape slide(Site& site, Shape shape, const Shape& kernel) {
-  const Node& node = site.node;
+Shape slide(InferenceContext& context, Shape shape, const Shape& kernel) {
+  const Node& node = context.node;
   const std::size_t count = shape.size() - 2;
   const Ints strides = window_attribute(node, "strides", count, 1);
   const Ints dilations = window_attribute(node, "dilations", count, 1);
@@ -91,55 +91,56 @@ Shape slide(Site& site, Shape shape, const Shape& kernel) {
     if (size < 1 || size >= 1 << 30 || is_disputed) {
       dim = {};
     } else if (is_same) {
-      dim = site.symbols.divide(site.symbols.add(dim, strides[i] - 1), strides[i]);
+      dim = context.symbols.divide(context.symbols.add(dim, strides[i] - 1), strides[i]);
     } else {
       const Window window{(size - 1) * dilations[i] + 1, strides[i], pads[i], pads[i + count]};
-      dim = window_count(site.symbols, dim, window, rounds_up);
+      dim = window_count(context.symbols, dim, window, rounds_up);
     }
   }
   return shape;
 }
 
-const Shape& image_shape(const Site& site) {
-  const Shape& shape = *site.shape(0);
+const Shape& image_shape(const InferenceContext& context) {
+  const Shape& shape = *context.shape(0);
   if (shape.size() < 3) throw_misfit("shape " + to_string(shape) + " has no spatial axis");
   return shape;
 }
 
-void conv(Site& site) {
-  const DataType dtype = site.node.is("ConvInteger") ? DataType::int32 : site.dtype(0);
-  site.result(dtype);
-  if (!site.shape(1)) return;
-  const Shape& weight = *site.shape(1);
-  Shape shape = site.shape(0).value_or(Shape(weight.size()));
+void conv(InferenceContext& context) {
+  const DataType dtype = context.node.is("ConvInteger") ? DataType::int32 : context.dtype(0);
+  context.result(dtype);
+  if (!context.shape(1)) return;
+  const Shape& weight = *context.shape(1);
+  Shape shape = context.shape(0).value_or(Shape(weight.size()));
   if (shape.size() != weight.size() || shape.size() < 3) {
     throw_misfit("weight " + to_string(weight) + " does not fit shape " + to_string(shape));
   }
-  site.common_size(shape[1], site.symbols.multiply(weight[1], site.node.int_attribute("group", 1)));
+  context.common_size(shape[1],
+                      context.symbols.multiply(weight[1], context.node.int_attribute("group", 1)));
   shape[1] = weight[0];
-  shape = slide(site, std::move(shape), {weight.begin() + 2, weight.end()});
+  shape = slide(context, std::move(shape), {weight.begin() + 2, weight.end()});
   // Runtimes refuse a convolution that has no place for its kernel.
-  for (std::size_t axis = 2; site.always_runs() && axis < shape.size(); ++axis) {
-    site.symbols.note_positive(shape[axis]);
+  for (std::size_t axis = 2; context.always_runs() && axis < shape.size(); ++axis) {
+    context.symbols.note_positive(shape[axis]);
   }
-  site.result(dtype, std::move(shape));
+  context.result(dtype, std::move(shape));
 }
 
-void pool(Site& site) {
-  site.result(site.dtype(0));
-  if (site.outputs.size() > 1) site.outputs[1].type = DataType::int64;
-  const Ints kernel = site.node.ints_attribute("kernel_shape").value_or(Ints());
-  if (!site.shape(0)) return;
-  const Shape shape = slide(site, image_shape(site), {kernel.begin(), kernel.end()});
-  for (Facts& output : site.outputs) output.type = output.type.with_shape(shape);
+void pool(InferenceContext& context) {
+  context.result(context.dtype(0));
+  if (context.outputs.size() > 1) context.outputs[1].type = DataType::int64;
+  const Ints kernel = context.node.ints_attribute("kernel_shape").value_or(Ints());
+  if (!context.shape(0)) return;
+  const Shape shape = slide(context, image_shape(context), {kernel.begin(), kernel.end()});
+  for (Facts& output : context.outputs) output.type = output.type.with_shape(shape);
 }
 
-void global_pool(Site& site) {
-  site.result(site.dtype(0));
-  if (!site.shape(0)) return;
-  Shape shape = image_shape(site);
+void global_pool(InferenceContext& context) {
+  context.result(context.dtype(0));
+  if (!context.shape(0)) return;
+  Shape shape = image_shape(context);
   std::fill(shape.begin() + 2, shape.end(), 1);
-  site.result(site.dtype(0), std::move(shape));
+  context.result(context.dtype(0), std::move(shape));
 }
 
 Dim scaled_size(Symbols& symbols, const Dim& size, double scale) {
@@ -152,13 +153,13 @@ Dim scaled_size(Symbols& symbols, const Dim& size, double scale) {
   return exact == rounded ? Dim(static_cast<std::int64_t>(exact)) : Dim();
 }
 
-void resize(Site& site) {
-  const Node& node = site.node;
-  site.result(site.dtype(0));
-  if (!site.shape(0)) return;
-  const Shape& old = *site.shape(0);
+void resize(InferenceContext& context) {
+  const Node& node = context.node;
+  context.result(context.dtype(0));
+  if (!context.shape(0)) return;
+  const Shape& old = *context.shape(0);
   Shape shape(old.size());
-  site.result(site.dtype(0), shape);
+  context.result(context.dtype(0), shape);
   if (node.string_attribute("keep_aspect_ratio_policy", "stretch") != "stretch" ||
       node.string_attribute("coordinate_transformation_mode", "") == "tf_crop_and_resize") {
     return;
@@ -171,8 +172,8 @@ void resize(Site& site) {
     axes.clear();
     for (const std::int64_t axis : *given) axes.push_back(axis_within(axis, old.size()));
   }
-  const auto sizes = site.elements(3);
-  const auto& scales = site.input(node.opset() >= 11 ? 2 : 1).constant;
+  const auto sizes = context.elements(3);
+  const auto& scales = context.input(node.opset() >= 11 ? 2 : 1).constant;
   const bool has_scales =
       scales && scales->size() == axes.size() && scales->dtype() == DataType::float32;
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -180,15 +181,15 @@ void resize(Site& site) {
     if (sizes && sizes->size() == axes.size()) {
       dim = (*sizes)[i];
     } else if (has_scales) {
-      dim = scaled_size(site.symbols, old[axes[i]], scales->to_doubles()[i]);
+      dim = scaled_size(context.symbols, old[axes[i]], scales->to_doubles()[i]);
     }
   }
-  site.result(site.dtype(0), std::move(shape));
+  context.result(context.dtype(0), std::move(shape));
 }
 
 }  // namespace
 
-void add_network_transfers(Transfers& table) {
+void add_network_rules(ShapeRules& table) {
   table.insert({{"AveragePool", pool},
                 {"Conv", conv},
                 {"ConvInteger", conv},

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "onnx_surgeon/error.h"
-#include "text/ascii.h"
+#include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/data.h"
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon::detail {
 

@@ -2,7 +2,6 @@
 #include <array>
 
 #include "ir/edit.h"
-#include "ir/limits.h"
 #include "onnx_surgeon/version.h"
 
 namespace onnx_surgeon {
@@ -48,49 +47,6 @@ void collect_graphs(GraphData& graph, std::vector<Graph*>& found) {
   }
 }
 
-class ExpansionCounter {
- public:
-  explicit ExpansionCounter(const Model& model) : model_(model) {}
-
-  struct Extent {
-    std::size_t nodes = 0;
-    int depth = 0;
-  };
-
-  Extent measure(const Function& function, int depth) {
-    const auto [known, is_first] = extents_.try_emplace(&function);
-    auto& slot = known->second;
-    if (!is_first && !slot) {
-      throw Error(ErrorCode::invalid_model,
-                  "function " + quote(function.name()) + " calls itself, in a cycle");
-    }
-    if (is_first && depth <= limits::nesting) slot = measure(data_of(function.body()), depth + 1);
-    if (!slot || depth + slot->depth > limits::nesting) {
-      throw Error(ErrorCode::limit_exceeded,
-                  "functions nest more than " + std::to_string(limits::nesting) + " deep");
-    }
-    return *slot;
-  }
-
-  Extent measure(const GraphData& graph, int depth) {
-    Extent total{.nodes = graph.size, .depth = 1};
-    const auto add = [&](const Extent& inner) {
-      total.nodes = std::min(total.nodes + inner.nodes, limits::elements);
-      total.depth = std::max(total.depth, inner.depth + 1);
-    };
-    for (NodeData* node = graph.first; node; node = node->next) {
-      if (const Function* callee = model_.find_function(handle(node))) add(measure(*callee, depth));
-      for_each_subgraph(*node, [&](const GraphData& inner) { add(measure(inner, depth + 1)); });
-    }
-    return total;
-  }
-
- private:
-  const Model& model_;
-  /// Empty while a function is being measured.
-  std::unordered_map<const Function*, std::optional<Extent>> extents_;
-};
-
 }  // namespace
 
 std::string_view version() { return ONNX_SURGEON_VERSION; }
@@ -113,14 +69,6 @@ void detail::require_import(GraphData& graph, std::string_view domain) {
   Model& model = graph.model();
   if (model.opset(domain) == 0) model.set_opset(domain, is_standard_domain(domain) ? 17 : 1);
   if (Function* function = graph.function()) function->set_opset(domain, model.opset(domain));
-}
-
-std::size_t detail::expanded_size(const Model& model) {
-  const auto functions = model.functions();
-  if (functions.empty()) return data_of(model).nodes.size();
-  ExpansionCounter counter(model);
-  for (const Function* function : functions) counter.measure(*function, 0);
-  return counter.measure(*data_of(model).main, 0).nodes;
 }
 
 const std::string& Function::domain() const { return std::get<0>(data_of(*this).key); }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ir/edit.h"
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon {
 
@@ -83,6 +83,12 @@ const std::string& Node::domain() const { return data_of(*this).op->domain; }
 const std::string& Node::overload() const { return data_of(*this).op->overload; }
 bool Node::is_standard() const { return data_of(*this).op->standard; }
 bool Node::is(std::string_view type) const { return op_type() == type && is_standard(); }
+bool Node::is(std::initializer_list<std::string_view> op_types) const {
+  return is_standard() && std::ranges::find(op_types, op_type()) != op_types.end();
+}
+std::string Node::qualified_type() const {
+  return is_standard() ? op_type() : domain() + "::" + op_type();
+}
 int Node::opset() const { return graph().opset(domain()); }
 Graph& Node::graph() const { return *data_of(*this).graph; }
 std::size_t Node::input_count() const { return data_of(*this).inputs.size(); }

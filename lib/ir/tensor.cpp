@@ -2,9 +2,9 @@
 #include <array>
 #include <cstring>
 
-#include "ir/limits.h"
 #include "ir/numeric.h"
 #include "ir/storage.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon {
 

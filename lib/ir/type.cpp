@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "ir/access.h"
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "io/mapped_file.h"
+#include "files/mapped_file.h"
 #include "ir/edit.h"
 
 namespace onnx_surgeon {

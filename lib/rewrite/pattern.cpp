@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon {
 namespace detail {

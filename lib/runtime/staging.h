@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "io/staged_file.h"
+#include "files/staged_file.h"
 #include "onnx_surgeon/model.h"
 
 namespace onnx_surgeon::runtime {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/decode.h"
-#include "io/encode.h"
 #include "onnx_surgeon/operators.h"
 #include "schema/guard.h"
 #include "schema/libonnx.h"
+#include "wire/decode.h"
+#include "wire/encode.h"
 
 namespace onnx_surgeon {
 namespace {

@@ -4,7 +4,7 @@
 #include <onnx/defs/parser.h>
 #include <onnx/shape_inference/implementation.h>
 
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 #include "schema/guard.h"
 #include "schema/libonnx.h"
 #include "schema/model_proto.h"

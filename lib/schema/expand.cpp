@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "io/decode.h"
 #include "ir/expansion.h"
 #include "schema/libonnx.h"
+#include "wire/decode.h"
 
 namespace onnx_surgeon {
 namespace {

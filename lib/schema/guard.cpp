@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/limits.h"
+#include "onnx_surgeon/limits.h"
 
 namespace onnx_surgeon::detail {
 namespace {

@@ -8,6 +8,8 @@
 
 #include <unordered_map>
 
+#include "schema/onnx.h"
+
 namespace onnx_surgeon::detail {
 
 /// Runs the schema's inference, unless that is unsafe. Throws as that does.

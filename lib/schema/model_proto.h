@@ -1,8 +1,7 @@
 #pragma once
 
-#include <onnx/onnx_pb.h>
-
 #include "onnx_surgeon/error.h"
+#include "schema/onnx.h"
 
 namespace onnx_surgeon::detail {
 

@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "io/encode.h"
 #include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
 #include "schema/libonnx.h"
 #include "store/output_types.h"
+#include "wire/encode.h"
 
 namespace onnx_surgeon {
 namespace {

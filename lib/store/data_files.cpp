@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "io/staged_file.h"
+#include "files/staged_file.h"
 #include "ir/data.h"
 #include "onnx_surgeon/io.h"
 

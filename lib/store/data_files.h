@@ -7,7 +7,7 @@
 #include <memory>
 #include <set>
 
-#include "io/mapped_file.h"
+#include "files/mapped_file.h"
 #include "onnx_surgeon/model.h"
 
 namespace onnx_surgeon::detail {

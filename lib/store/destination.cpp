@@ -8,7 +8,7 @@
 #include <array>
 
 #include "onnx_surgeon/error.h"
-#include "text/ascii.h"
+#include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon::detail {
 namespace fs = std::filesystem;

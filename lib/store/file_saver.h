@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/staged_file.h"
+#include "files/staged_file.h"
 #include "store/data_files.h"
 #include "store/plan.h"
 

@@ -1,11 +1,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "io/decode.h"
-#include "io/encode.h"
-#include "io/foreign_formats.h"
 #include "onnx_surgeon/io.h"
 #include "store/destination.h"
+#include "wire/decode.h"
+#include "wire/encode.h"
+#include "wire/foreign_formats.h"
 
 namespace onnx_surgeon {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "io/encode.h"
-#include "io/external_data.h"
 #include "store/data_files.h"
 #include "store/output_types.h"
+#include "wire/encode.h"
+#include "wire/external_data.h"
 
 namespace onnx_surgeon::detail {
 namespace fs = std::filesystem;

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "io/layout.h"
-#include "io/mapped_file.h"
+#include "files/mapped_file.h"
 #include "onnx_surgeon/io.h"
+#include "wire/layout.h"
 
 namespace onnx_surgeon::detail {
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "text/ascii.h"
+#include "onnx_surgeon/text.h"
 #include "yaml/tree.h"
 
 namespace onnx_surgeon::yaml {
@@ -101,10 +101,7 @@ std::int64_t Node::integer() const {
 }
 
 bool Node::boolean() const {
-  const auto is_word = [&](std::string_view word) { return same_key(trimmed(tree_->text), word); };
-  using Words = std::initializer_list<std::string_view>;
-  if (std::ranges::any_of(Words{"true", "yes", "y", "on", "1", "1.0"}, is_word)) return true;
-  if (std::ranges::any_of(Words{"false", "no", "n", "off", "0", "0.0"}, is_word)) return false;
+  if (const auto truth = parse_boolean(trimmed(tree_->text))) return *truth;
   throw error("expected true or false, found " + found_instead(*tree_));
 }
 

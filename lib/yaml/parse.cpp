@@ -7,13 +7,11 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <sstream>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 
+#include "onnx_surgeon/files.h"
 #include "yaml/tree.h"
 
 namespace onnx_surgeon::yaml {
@@ -189,17 +187,7 @@ Node parse(std::string_view bytes, const std::string& file) {
 }
 
 Node load(const std::filesystem::path& path) {
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"));
-  const auto unreadable = [&] {
-    return Error(ErrorCode::io, "cannot read it: " + std::generic_category().message(errno))
-        .at(printable(path.string()));
-  };
-  if (!file) throw unreadable();
-  std::string bytes(max_bytes + 1, '\0');
-  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  if (std::ferror(file.get()) != 0) throw unreadable();
-  return parse(bytes, path.string());
+  return parse(read_file(path, max_bytes), path.string());
 }
 
 }  // namespace onnx_surgeon::yaml

@@ -1,4 +1,4 @@
-// Undoes what editors do to a file: encodings, byte order marks, line ends and pasted spaces.
+// Undoes what editors and pasting do to the layout of a file. Decoding it is left to yaml-cpp.
 
 #include <algorithm>
 
@@ -12,55 +12,26 @@ using namespace std::string_view_literals;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view no_break_space = "\xC2\xA0";
 
-void append_utf8(char32_t point, std::string& text) {
-  if (point < 0x80) {
-    text += static_cast<char>(point);
-    return;
+/// Tidies UTF-16 or UTF-32 in place. In either byte order, each character that matters here is the
+/// only byte of its pair that is not zero.
+std::string plain_wide_text(std::string bytes) {
+  std::string narrow;
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    if (bytes[at] == 0 && bytes[at + 1] == 0) continue;
+    places.push_back(bytes[at] != 0 ? at : at + 1);
+    narrow += bytes[at] == 0 || bytes[at + 1] == 0 ? bytes[places.back()] : '?';
   }
-  const unsigned trailing = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80U >> trailing) | (point >> (6 * trailing)));
-  for (unsigned i = trailing; i-- > 0;) {
-    text += static_cast<char>(0x80U | ((point >> (6 * i)) & 0x3FU));
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < narrow.size(); ++i) {
+    const std::string_view rest = std::string_view(narrow).substr(i);
+    const char c = rest[0];
+    is_quoted = c == '"' || c == '\'' || (is_quoted && c != '\n' && c != '\r');
+    if (c == '\r' && !rest.starts_with("\r\n")) bytes[places[i]] = '\n';
+    if (!is_quoted && (c == '\xA0' || c == '\x1A')) bytes[places[i]] = ' ';
+    if (!is_quoted && rest.starts_with("```")) bytes[places[i]] = '#';
   }
-}
-
-std::string from_wide(std::string_view bytes, std::size_t width, bool big_endian,
-                      const std::string& file) {
-  if (bytes.size() % width != 0) {
-    throw Error(ErrorCode::invalid_file, "it ends in the middle of a character")
-        .at(printable(file))
-        .hint("save it as UTF-8");
-  }
-  const auto unit = [&](std::size_t at) {
-    char32_t value = 0;
-    for (std::size_t i = 0; i < width; ++i) {
-      value =
-          (value << 8U) | static_cast<unsigned char>(bytes[at + (big_endian ? i : width - 1 - i)]);
-    }
-    return value;
-  };
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += width) {
-    char32_t point = unit(at);
-    if (point >> 10U == 0x36 && at + width < bytes.size() && unit(at + width) >> 10U == 0x37) {
-      at += width;
-      point = 0x10000 + ((point & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
-    }
-    append_utf8(point > 0x10FFFF ? U'\uFFFD' : point, text);
-  }
-  return text;
-}
-
-// As the YAML specification says: a byte order mark, or else the zeros of an ASCII first character.
-std::string decoded(std::string_view bytes, const std::string& file) {
-  if (bytes.size() < 2) return std::string(bytes);
-  if (bytes.starts_with("\0\0"sv)) return from_wide(bytes, 4, true, file);
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.substr(1, 3) == "\0\0\0"sv) {
-    return from_wide(bytes, 4, false, file);
-  }
-  if (bytes.starts_with("\xFE\xFF") || bytes[0] == 0) return from_wide(bytes, 2, true, file);
-  if (bytes.starts_with("\xFF\xFE") || bytes[1] == 0) return from_wide(bytes, 2, false, file);
-  return std::string(bytes);
+  return bytes;
 }
 
 // Text pasted from a web page has no-break spaces. Those in quotes are meant.
@@ -95,9 +66,11 @@ std::string plain_line(std::string_view written, const std::string& file, int nu
 }  // namespace
 
 std::string plain_text(std::string_view bytes, const std::string& file) {
-  const std::string whole = decoded(bytes, file);
+  if (bytes.substr(0, 2).find_first_of("\0\xFF"sv) != std::string_view::npos) {
+    return plain_wide_text(std::string(bytes));
+  }
   // DOS tools end a file with Ctrl-Z.
-  std::string_view rest = std::string_view(whole).substr(0, whole.find_last_not_of('\x1A') + 1);
+  std::string_view rest = bytes.substr(0, bytes.find_last_not_of('\x1A') + 1);
   std::string text;
   for (int number = 1; !rest.empty(); ++number) {
     const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "yaml/yaml.h"
+#include "onnx_surgeon/yaml.h"
 
 namespace onnx_surgeon::yaml {
 
@@ -32,8 +32,7 @@ struct Tree {
 Error error_at(const std::string& file, int line, std::string cause,
                ErrorCode code = ErrorCode::invalid_file);
 
-/// The bytes of a file as UTF-8 lines that end in '\n' and are indented with spaces. Comments may
-/// stay in any other encoding that extends ASCII.
+/// The file in its own encoding, with line ends and indentation that yaml-cpp reads.
 std::string plain_text(std::string_view bytes, const std::string& file);
 
 }  // namespace onnx_surgeon::yaml

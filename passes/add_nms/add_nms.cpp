@@ -16,8 +16,6 @@ namespace onnx_surgeon {
 namespace nms {
 namespace {
 
-constexpr int first_opset_that_broadcasts = 7;
-
 std::string names_of(const std::vector<Value>& values) {
   std::vector<std::string> names;
   names.reserve(values.size());

@@ -54,11 +54,10 @@ class Tracer {
     if (!from_picture_.contains(element.value)) return fixed(numbers_.at(element));
     const auto node = element.value.producer();
     if (!node) return {.is_opaque = true};
-    if (is_one_of(*node, {"Conv", "ConvInteger", "QLinearConv"})) {
+    if (node->is({"Conv", "ConvInteger", "QLinearConv"})) {
       return {.layer = element.value, .is_convolved = true};
     }
-    if (is_one_of(*node,
-                  {"BatchNormalization", "MatMul", "MatMulInteger", "QLinearMatMul", "Gemm"})) {
+    if (node->is({"BatchNormalization", "MatMul", "MatMulInteger", "QLinearMatMul", "Gemm"})) {
       const bool follows_convolution =
           node->is("BatchNormalization") && node->input(0).producer_if("Conv");
       return {.layer = element.value, .is_convolved = follows_convolution};
@@ -67,8 +66,8 @@ class Tracer {
         is_integer(dtype) && bit_width(dtype) >= 32) {
       return {.is_index = true};
     }
-    if (is_one_of(*node, {"Add", "Sum", "Sub"})) return sum(*node, element);
-    if (is_one_of(*node, {"Mul", "Div", "Min", "Max", "Pow"})) return pair(*node, element);
+    if (node->is({"Add", "Sum", "Sub"})) return sum(*node, element);
+    if (node->is({"Mul", "Div", "Min", "Max", "Pow"})) return pair(*node, element);
     return function(*node, element);
   }
 
@@ -129,7 +128,7 @@ class Tracer {
       const auto base = element_at(node.input(0), position_of(result, facts_), facts_);
       both.squared_sigmoid = base && origin_of(*base, facts_).value.producer_if("Sigmoid");
     }
-    if (is_one_of(node, {"Mul", "Div"}) && both.offset != 0) {
+    if (node.is({"Mul", "Div"}) && both.offset != 0) {
       const Column& factor = left.is_fixed ? left : right;
       if (!factor.is_fixed || factor.is_inexact || (left.is_fixed && node.is("Div"))) {
         both.is_inexact = true;
@@ -155,23 +154,22 @@ class Tracer {
     // The best of some scores is computed as the first of them is.
     if (node.is("ReduceMax")) return visit({node.input(0), 0});
     const Element argument{node.input(0), result.index};
-    if (is_one_of(node, {"Sigmoid", "HardSigmoid", "Softmax", "Exp", "Sin", "Cos"})) {
-      Column column{.sigmoid = is_one_of(node, {"Sigmoid", "HardSigmoid"}),
+    if (node.is({"Sigmoid", "HardSigmoid", "Softmax", "Exp", "Sin", "Cos"})) {
+      Column column{.sigmoid = node.is({"Sigmoid", "HardSigmoid"}),
                     .softmax = node.is("Softmax"),
                     .exponential = node.is("Exp"),
-                    .rotation = is_one_of(node, {"Sin", "Cos"}),
+                    .rotation = node.is({"Sin", "Cos"}),
                     .layer = origin_of(argument, facts_).value};
       const Column inner = visit(argument);
       column.is_convolved = inner.is_convolved && inner.is_raw();
       if (column.is_probability()) column.range = {0, 1};
       return column;
     }
-    if (!is_one_of(node, {"Sqrt", "Clip", "Relu", "Neg"})) return {.is_opaque = true};
+    if (!node.is({"Sqrt", "Clip", "Relu", "Neg"})) return {.is_opaque = true};
     Column column = visit(argument);
     Range& range = column.range;
     if (node.is("Clip")) range = clipped(node, range);
-    if (is_one_of(node, {"Relu", "Sqrt"}))
-      range = {std::max(range.low, 0.0), std::max(range.high, 0.0)};
+    if (node.is({"Relu", "Sqrt"})) range = {std::max(range.low, 0.0), std::max(range.high, 0.0)};
     if (node.is("Sqrt")) range = {std::sqrt(range.low), std::sqrt(range.high)};
     if (node.is("Neg")) {
       column.grid_terms = -column.grid_terms;

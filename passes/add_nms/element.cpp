@@ -97,8 +97,8 @@ Step before_gather(const Node& node, Ints position, const Inference& facts) {
 Step moved_from(const Element& element, const Inference& facts) {
   const auto node = element.value.producer();
   if (!node || !node->input(0)) return std::nullopt;
-  if (is_one_of(*node, {"Identity", "Cast", "CastLike", "Dropout", "QuantizeLinear",
-                        "DequantizeLinear", "Reshape", "Flatten", "Squeeze", "Unsqueeze"})) {
+  if (node->is({"Identity", "Cast", "CastLike", "Dropout", "QuantizeLinear", "DequantizeLinear",
+                "Reshape", "Flatten", "Squeeze", "Unsqueeze"})) {
     return Element{node->input(0), element.index};
   }
   const Ints position = position_of(element, facts);

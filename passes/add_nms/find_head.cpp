@@ -35,7 +35,7 @@ Value end_of(Value output, const Probe& probe) {
   end = sum->input(0);
   while (probe.shape(end).size() < 3) {
     const auto node = end.producer();
-    if (!node || !is_one_of(*node, {"Identity", "Cast", "Reshape", "Flatten", "ReduceSum"})) break;
+    if (!node || !node->is({"Identity", "Cast", "Reshape", "Flatten", "ReduceSum"})) break;
     end = node->input(0);
   }
   return end;

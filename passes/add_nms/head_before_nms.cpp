@@ -46,7 +46,7 @@ bool reads_a_selection(const Node& nms, std::int64_t class_count) {
   const Value scores = look_through(nms.input(1), {"Identity", "Cast", "Transpose", "Unsqueeze"});
   return scores.producer_if("ReduceMax") ||
          std::ranges::any_of(upstream_of({nms.input(0), nms.input(1)}), [&](const Node& node) {
-           return is_one_of(node, {"ArgMax", "NonZero", "Compress"}) ||
+           return node.is({"ArgMax", "NonZero", "Compress"}) ||
                   (node.is("TopK") && class_count <= 1);
          });
 }

@@ -20,7 +20,7 @@ Value network_picture(const Graph& graph) {
     if (node.is("Resize") || find_custom_operator(node) != nullptr) return node.output();
     // A camera's bytes may be unpacked and cropped without being resized.
     if (pictures[0].dtype() == DataType::uint8 && picture.sole_reader() == node &&
-        is_one_of(node, {"Cast", "Squeeze", "Reshape", "Transpose", "Slice"})) {
+        node.is({"Cast", "Squeeze", "Reshape", "Transpose", "Slice"})) {
       picture = node.output();
     }
   }

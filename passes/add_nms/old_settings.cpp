@@ -9,7 +9,10 @@ namespace onnx_surgeon::nms {
 namespace {
 
 constexpr float lowest_sound_threshold = 0.007F;
-const OpTypes relabellings = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"};
+
+bool relabellings(const Node& node) {
+  return node.is({"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+}
 
 /// The fixed bound in K, which is that number or the least of it and a count.
 std::optional<double> bound_of(Value count, const Probe& probe) {
@@ -17,7 +20,7 @@ std::optional<double> bound_of(Value count, const Probe& probe) {
   auto least = look_through(count, relabellings).producer();
   if (least && least->is("ReduceMin"))
     least = look_through(least->input(0), relabellings).producer_if("Concat");
-  if (!least || !is_one_of(*least, {"Min", "Concat"})) return std::nullopt;
+  if (!least || !least->is({"Min", "Concat"})) return std::nullopt;
   for (const Value& input : least->inputs()) {
     if (const auto number = probe.number(input)) return number;
   }
@@ -27,7 +30,7 @@ std::optional<double> bound_of(Value count, const Probe& probe) {
 /// Whether the value is the class of some of the rows that `nms` gives.
 bool is_class_column(Value value, const Node& nms, const Probe& probe) {
   for (auto node = look_through(value, relabellings).producer();
-       node && is_one_of(*node, {"Gather", "Slice"});
+       node && node->is({"Gather", "Slice"});
        node = look_through(node->input(0), relabellings).producer()) {
     if (look_through(node->input(0), relabellings) == nms.output())
       return probe.number(node->input(1)) == 1;
@@ -43,10 +46,10 @@ void read_use_of_classes(const Node& node, const Node& nms, const Probe& probe, 
     if (!number || std::abs(*number) > static_cast<double>(output_limit)) continue;
     const auto reader = node.output().sole_reader();
     const bool is_tested = reader && reader->is("NonZero");
-    if (is_one_of(node, {"Add", "Sub"}) && !is_tested && *number != 0) {
+    if (node.is({"Add", "Sub"}) && !is_tested && *number != 0) {
       throw refusal("the model renumbers its classes after NMS").at(node);
     }
-    if (is_one_of(node, {"NonZero", "Equal"}) || (node.is("Sub") && is_tested) ||
+    if (node.is({"NonZero", "Equal"}) || (node.is("Sub") && is_tested) ||
         (node.is("Greater") && side == 0 && number == 0)) {
       old.background = static_cast<std::int64_t>(*number);
     }
@@ -67,7 +70,7 @@ OldSettings standard_settings(const Node& nms, const Head& head, const Probe& pr
   const ValueSet after = downstream_of(nms.graph(), {nms.output()});
   for (const Node& node : upstream_of(nms.graph().outputs())) {
     if (!after.contains(node.output()) || node == nms) continue;
-    if (is_one_of(node, {"NonZero", "Equal", "Greater", "Add", "Sub"}))
+    if (node.is({"NonZero", "Equal", "Greater", "Add", "Sub"}))
       read_use_of_classes(node, nms, probe, old);
     const auto bound =
         node.is("TopK") && node.input(1) ? bound_of(node.input(1), probe) : std::nullopt;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "inputs.h"
-#include "text/ascii.h"
+#include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon::nms {
 namespace {

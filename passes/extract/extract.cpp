@@ -2,15 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include "editing/annotations.h"
-#include "editing/words.h"
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/passes/cleanup.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon {
-namespace extraction {
 namespace {
 
 using Types = std::unordered_map<Value, Type>;
@@ -18,7 +16,7 @@ using Types = std::unordered_map<Value, Type>;
 /// A value of the main graph. A name that belongs to something else gets an error that says so.
 Value cut_point(Graph& graph, const std::string& name) {
   if (const Value value = graph.find_value(name)) return value;
-  for (const Graph* inner : editing::graphs_under(graph)) {
+  for (const Graph* inner : graphs_under(graph)) {
     if (!inner->find_value(name)) continue;
     throw Error(ErrorCode::unsupported,
                 fmt::format("{} exists only inside {}", quote(name), describe(*inner->owner())))
@@ -46,7 +44,7 @@ Types given_types(Graph& graph, const std::vector<std::string>& words) {
   constexpr std::string_view usage = "--type NAME=float32[1,3,N]";
   Types types;
   for (const std::string& word : words) {
-    const auto [name, text] = editing::split_assignment(word, graph, usage);
+    const auto [name, text] = split_assignment(word, graph, usage);
     const std::size_t open = text.find('[');
     const auto dtype = parse_data_type(text.substr(0, open));
     if (!dtype || open == std::string::npos || !text.ends_with(']')) {
@@ -70,7 +68,7 @@ class Interface {
  public:
   Interface(const Model& model, Types given) : facts_(model), types_(std::move(given)) {
     for (const auto& [value, type] : types_) {
-      if (editing::are_compatible(type, facts_.type(value))) continue;
+      if (are_compatible(type, facts_.type(value))) continue;
       throw Error(ErrorCode::shape_mismatch,
                   fmt::format("--type says {}, but it is {}", to_string(type),
                               to_string(facts_.declarable_type(value))))
@@ -98,7 +96,7 @@ class Interface {
 
 /// Adds the results of nodes whose names fit `pattern`, in the order of the graph.
 void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
-                 std::vector<Value>& outputs, editing::Remarks& warnings) {
+                 std::vector<Value>& outputs, Remarks& warnings) {
   if (graph.find_value(pattern) || pattern.find_first_of("*?[") == std::string::npos) {
     outputs.push_back(cut_point(graph, pattern));
     return;
@@ -108,7 +106,7 @@ void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
   for (const Node& node : graph.sorted_nodes()) {
     for (const Value value : node.outputs()) {
       if (!value) continue;
-      if (!editing::matches_glob(pattern, value.name())) {
+      if (!matches_glob(pattern, value.name())) {
         others.push_back(value.name());
       } else if (is_complete(interface.type(value))) {
         outputs.push_back(value);
@@ -118,8 +116,7 @@ void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
     }
   }
   if (outputs.size() == before) {
-    throw editing::unknown_name("no result of a known type in the main graph fits", pattern,
-                                others);
+    throw unknown_name("no result of a known type in the main graph fits", pattern, others);
   }
 }
 
@@ -127,7 +124,7 @@ void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
 Value make_input(Value value, const Type& type) {
   if (value.is_input() && !value.constant()) return value;
   Graph& graph = value.graph();
-  const editing::Identity identity(value);
+  const ValueInfo identity(value);
   value.rename(graph.unique_name(identity.name));
   const Value input = graph.add_input(identity.name, type);
   value.replace_uses_with(input);
@@ -136,7 +133,7 @@ Value make_input(Value value, const Type& type) {
 }
 
 /// Removes the inputs that were not asked for. Throws if the part cannot do without one.
-void keep_only(Graph& graph, std::vector<Value> inputs, editing::Remarks& warnings) {
+void keep_only(Graph& graph, std::vector<Value> inputs, Remarks& warnings) {
   const bool are_chosen = !inputs.empty();
   const std::unordered_set<Value> chosen(inputs.begin(), inputs.end());
   std::vector<std::string> unfed;
@@ -146,7 +143,7 @@ void keep_only(Graph& graph, std::vector<Value> inputs, editing::Remarks& warnin
       if (!is_needed) warnings.add("input " + quote(input.name()), "no output depends on it");
     } else if (!is_needed) {
       graph.remove_input(input);
-      editing::erase_unused({input});
+      erase_unused({input});
     } else if (are_chosen && !input.initializer() && !input.sparse_initializer()) {
       const std::vector<Use> uses = input.uses();
       unfed.push_back(quote(input.name()) + (uses.empty() ? "" : " for " + describe(uses[0].node)));
@@ -163,7 +160,6 @@ void keep_only(Graph& graph, std::vector<Value> inputs, editing::Remarks& warnin
 }
 
 }  // namespace
-}  // namespace extraction
 
 Report extract(Model& model, const ExtractOptions& options) {
   const bool cuts = !options.inputs.empty() || !options.outputs.empty();
@@ -171,13 +167,13 @@ Report extract(Model& model, const ExtractOptions& options) {
     throw Error(ErrorCode::invalid_argument, "give --input, --output or --add-output");
   }
   Graph& graph = model.graph();
-  extraction::Interface interface(model, extraction::given_types(graph, options.types));
-  editing::Remarks warnings;
-  std::vector<Value> inputs = extraction::cut_points(graph, options.inputs);
+  Interface interface(model, given_types(graph, options.types));
+  Remarks warnings;
+  std::vector<Value> inputs = cut_points(graph, options.inputs);
   std::vector<Value> outputs =
-      options.outputs.empty() ? graph.outputs() : extraction::cut_points(graph, options.outputs);
+      options.outputs.empty() ? graph.outputs() : cut_points(graph, options.outputs);
   for (const std::string& pattern : options.add_outputs) {
-    extraction::add_matches(graph, pattern, interface, outputs, warnings);
+    add_matches(graph, pattern, interface, outputs, warnings);
   }
   std::unordered_set<Value> seen;
   std::erase_if(outputs, [&](Value output) { return !seen.insert(output).second; });
@@ -194,7 +190,7 @@ Report extract(Model& model, const ExtractOptions& options) {
   ValueMap fed;
   for (Value& input : inputs) {
     const Value inner = input;
-    input = fed[inner] = extraction::make_input(inner, interface.type(inner));
+    input = fed[inner] = make_input(inner, interface.type(inner));
   }
   for (Value& output : outputs) {
     if (fed.contains(output)) output = fed.at(output);
@@ -204,16 +200,15 @@ Report extract(Model& model, const ExtractOptions& options) {
   Report report;
   if (cuts) {
     report.changes = cleanup(model).changes;
-    extraction::keep_only(graph, inputs, warnings);
+    keep_only(graph, inputs, warnings);
   }
   if (faults) faults->require_no_new_fault("check the shapes given with --type");
   transaction.commit();
 
   report.changes += (graph.inputs() != old_inputs ? 1 : 0) + (outputs != old_outputs ? 1 : 0);
-  report.notes.push_back(fmt::format("{} of {}, with {} and {}", graph.node_count(),
-                                     editing::counted(old_nodes, "node"),
-                                     editing::counted(graph.required_inputs().size(), "input"),
-                                     editing::counted(outputs.size(), "output")));
+  report.notes.push_back(fmt::format(
+      "{} of {}, with {} and {}", graph.node_count(), counted(old_nodes, "node"),
+      counted(graph.required_inputs().size(), "input"), counted(outputs.size(), "output")));
   warnings.append_to(report.warnings);
   return report;
 }

@@ -1,14 +1,17 @@
 #include "onnx_surgeon/passes/fp16.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <unordered_map>
 
-#include "editing/graphs.h"
-#include "fp16/plan.h"
 #include "onnx_surgeon/passes/inline.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
+#include "plan.h"
 
 namespace onnx_surgeon {
-namespace halving {
+namespace mixed_precision {
 namespace {
 
 /// A weight up to this size that is read in both types is stored in both, which needs no Cast.
@@ -34,14 +37,14 @@ void check_names(const Model& model, const Fp16Options& options, Report& report)
     for (const Node& node : nodes) names.push_back(node.op_type());
     std::ranges::sort(names);
     names.erase(std::ranges::unique(names).begin(), names.end());
-    throw editing::unknown_name("--keep-op: no operator is named", op_type, names);
+    throw unknown_name("--keep-op: no operator is named", op_type, names);
   }
   for (const std::string& pattern : options.keep_nodes) {
     if (keeps_any({.keep_nodes = {pattern}})) continue;
     for (const Node& node : nodes) {
       names.push_back(node.name().empty() && node.output() ? node.output().name() : node.name());
     }
-    throw editing::unknown_name("--keep-node: no node is named", pattern, names);
+    throw unknown_name("--keep-node: no node is named", pattern, names);
   }
 }
 
@@ -67,16 +70,16 @@ class Converter {
   Converter(const Plan& plan, bool keep_io) : plan_(plan), keep_io_(keep_io) {}
 
   void convert(Graph& root) {
-    const std::vector<Node> nodes = editing::nodes_under(root);
+    const std::vector<Node> nodes = nodes_under(root);
     for (const Value value : plan_.floats) {
       if (becomes_half(value)) store_as_half(value);
     }
     for (const Node& node : nodes) {
       if (!reads_any_type(node)) feed(node);
     }
-    for (Graph* graph : editing::graphs_under(root)) convert_outputs(*graph);
+    for (Graph* graph : graphs_under(root)) convert_outputs(*graph);
     for (const Node& node : nodes) {
-      if (editing::is_any_of(node, {"Cast", "CastLike"})) drop_if_idle(node);
+      if (node.is({"Cast", "CastLike"})) drop_if_idle(node);
     }
   }
 
@@ -85,9 +88,7 @@ class Converter {
   std::size_t changes() const { return halves_.size() + twins_.size(); }
 
  private:
-  static bool reads_any_type(const Node& node) {
-    return editing::is_any_of(node, {"Cast", "Shape", "Size"});
-  }
+  static bool reads_any_type(const Node& node) { return node.is({"Cast", "Shape", "Size"}); }
 
   bool wants_half(const Node& node, std::size_t input) const {
     return plan_.nodes.contains(node) && !is_setting(node, input);
@@ -164,7 +165,7 @@ class Converter {
     if (!halves_.contains(output) || (!halves_.contains(input) && !plan_.was_half.contains(input)))
       return;
     if (!output.is_output()) {
-      editing::move_readers(output, input);
+      move_readers(output, input);
       return cast.erase();
     }
     for (const Attribute& attribute : Attributes(cast.attributes()))
@@ -222,25 +223,24 @@ void warn_of_kept_interface(const Graph& graph, Plan& plan) {
 }
 
 }  // namespace
-}  // namespace halving
+}  // namespace mixed_precision
 
 Report fp16(Model& model, const Fp16Options& options) {
   Report report;
-  halving::check_names(model, options, report);
+  mixed_precision::check_names(model, options, report);
   Transaction transaction(model);
-  halving::inline_unless_kept(model, options, report);
-  halving::Plan plan = halving::make_plan(model, options);
-  if (!options.keep_io) halving::warn_of_kept_interface(model.graph(), plan);
-  halving::Converter converter(plan, options.keep_io);
+  mixed_precision::inline_unless_kept(model, options, report);
+  mixed_precision::Plan plan = mixed_precision::make_plan(model, options);
+  if (!options.keep_io) mixed_precision::warn_of_kept_interface(model.graph(), plan);
+  mixed_precision::Converter converter(plan, options.keep_io);
   converter.convert(model.graph());
-  halving::freeze_halved_defaults(model.graph(), plan);
+  mixed_precision::freeze_halved_defaults(model.graph(), plan);
   transaction.commit();
 
   report.changes += converter.changes();
-  report.notes.push_back(fmt::format("converted {} and {}, adding {}",
-                                     editing::counted(plan.nodes.size(), "node"),
-                                     editing::counted(converter.weights(), "weight"),
-                                     editing::counted(converter.casts(), "Cast")));
+  report.notes.push_back(
+      fmt::format("converted {} and {}, adding {}", counted(plan.nodes.size(), "node"),
+                  counted(converter.weights(), "weight"), counted(converter.casts(), "Cast")));
   plan.notes.append_to(report.notes);
   plan.warnings.append_to(report.warnings);
   if (converter.changes() == 0) report.warnings.emplace_back("nothing could become float16");

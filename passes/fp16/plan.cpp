@@ -1,23 +1,24 @@
-#include "fp16/plan.h"
+#include "plan.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
-#include "editing/graphs.h"
-#include "opset/signature.h"
+#include "onnx_surgeon/signature.h"
+#include "onnx_surgeon/toolkit.h"
 
-namespace onnx_surgeon::halving {
+namespace onnx_surgeon::mixed_precision {
 namespace {
-
-using editing::is_any_of;
 
 /// Magnitudes from here up round to infinity, and those up to here to zero.
 constexpr double overflow = 65520;
 constexpr double underflow = 0x1p-25;
 
 bool only_moves_data(const Node& node) {
-  return is_any_of(node, {"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze",
-                          "Unsqueeze", "Transpose", "Expand", "Tile", "Concat", "Split", "Slice",
-                          "Gather", "Pad", "Where", "Trilu", "ScatterND", "ConstantOfShape"});
+  return node.is({"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze",
+                  "Transpose", "Expand", "Tile", "Concat", "Split", "Slice", "Gather", "Pad",
+                  "Where", "Trilu", "ScatterND", "ConstantOfShape"});
 }
 
 /// Whether what float16 cannot hold in input `index` may show in the result.
@@ -25,24 +26,24 @@ bool passes_range_on(const Node& node, std::size_t index) {
   if (node.is("Clip")) return index < 2;
   // A layer passes on the range of its own weights only, or one weight would hold back all the
   // rest.
-  if (is_any_of(node, {"MatMul", "Gemm", "Conv", "ConvTranspose", "Div"})) {
+  if (node.is({"MatMul", "Gemm", "Conv", "ConvTranspose", "Div"})) {
     const Value input = node.input(index);
     return (node.is("Div") && index == 0) || (input && stored_tensor(input));
   }
   return only_moves_data(node) ||
-         is_any_of(node, {"Add", "Sub", "Mul", "Neg", "Abs", "Sum", "Max", "Min", "Relu"});
+         node.is({"Add", "Sub", "Mul", "Neg", "Abs", "Sum", "Max", "Min", "Relu"});
 }
 
 bool may_compute_sizes(const Node& node) {
   return only_moves_data(node) ||
-         is_any_of(node, {"Add", "Sub", "Mul", "Div", "Floor", "Ceil", "Round", "Max", "Min",
-                          "Clip", "Neg", "Pow", "Sqrt", "Reciprocal", "ReduceProd", "Range"});
+         node.is({"Add", "Sub", "Mul", "Div", "Floor", "Ceil", "Round", "Max", "Min", "Clip", "Neg",
+                  "Pow", "Sqrt", "Reciprocal", "ReduceProd", "Range"});
 }
 
 /// Their schemas allow float16, but ONNX's own definition or ONNX Runtime's kernel fails on it.
 bool fails_in_half(const Node& node) {
   return node.is("MeanVarianceNormalization") ||
-         (is_any_of(node, {"ScatterElements", "ScatterND"}) &&
+         (node.is({"ScatterElements", "ScatterND"}) &&
           node.string_attribute("reduction", "none") != "none");
 }
 
@@ -55,10 +56,9 @@ std::vector<Node> normalisation_around(const Node& mean) {
       !(square->is("Pow") || (square->is("Mul") && square->input(0) == square->input(1))))
     return {};
   std::vector<Node> nodes{*square, mean};
-  while (nodes.back().output() && !is_any_of(nodes.back(), {"Div", "Mul"})) {
+  while (nodes.back().output() && !nodes.back().is({"Div", "Mul"})) {
     const auto next = nodes.back().output().sole_reader();
-    if (!next || nodes.size() > 5 || !is_any_of(*next, {"Add", "Sqrt", "Reciprocal", "Div", "Mul"}))
-      break;
+    if (!next || nodes.size() > 5 || !next->is({"Add", "Sqrt", "Reciprocal", "Div", "Mul"})) break;
     nodes.push_back(*next);
   }
   Value centred = square->input(0);
@@ -91,11 +91,11 @@ class Planner {
       : graph_(model.graph()), options_(options), facts_(model) {}
 
   Plan make() && {
-    for (const Graph* graph : editing::graphs_under(graph_)) {
-      for (const Value value : editing::values_of(*graph)) classify(value);
+    for (const Graph* graph : graphs_under(graph_)) {
+      for (const Value value : values_of(*graph)) classify(value);
     }
     protect_sizes();
-    for (const Node& node : editing::nodes_under(graph_)) {
+    for (const Node& node : nodes_under(graph_)) {
       for (const Node& member : normalisation_around(node)) normalising_.insert(member);
     }
     decide(graph_, false);
@@ -130,9 +130,9 @@ class Planner {
   /// float16 counts exactly only up to 2048, so what ends up as an integer or a scale stays.
   void protect_sizes() {
     std::vector<Value> pending;
-    for (const Node& node : editing::nodes_under(graph_)) {
+    for (const Node& node : nodes_under(graph_)) {
       const bool truncates =
-          is_any_of(node, {"Cast", "CastLike"}) && is_integer(facts_.dtype(node.output()));
+          node.is({"Cast", "CastLike"}) && is_integer(facts_.dtype(node.output()));
       for (std::size_t index = 0; index < node.input_count(); ++index) {
         if (truncates || node.is("Range") || is_setting(node, index))
           pending.push_back(node.input(index));
@@ -205,8 +205,8 @@ class Planner {
 
   /// Why the node cannot compute in float16, or nothing.
   std::string_view obstacle(const Node& node, const std::vector<Value>& values) const {
-    const detail::Signature* signature =
-        node.is_standard() ? detail::find_signature(node.op_type(), node.opset()) : nullptr;
+    const Signature* signature =
+        node.is_standard() ? find_signature(node.op_type(), node.opset()) : nullptr;
     if (!signature) return "being outside the standard operators";
     if (std::ranges::any_of(values, [&](Value value) { return opaque_.contains(value); })) {
       return "for a value that is not a tensor of known type";
@@ -214,26 +214,26 @@ class Planner {
     if (sizing_.contains(node) || node.is("Range")) return "to count sizes and indices exactly";
     if (normalising_.contains(node)) return "as the squares in a normalisation may overflow";
     if (node.op_type().find("QuantizeLinear") != std::string::npos ||
-        is_any_of(node, {"DequantizeLinear", "QLinearMatMul", "BitCast"})) {
+        node.is({"DequantizeLinear", "QLinearMatMul", "BitCast"})) {
       return "to keep quantised values the same";
     }
-    if (is_any_of(node, {"Cast", "ConstantOfShape", "If", "Loop", "Scan"})) return {};
+    if (node.is({"Cast", "ConstantOfShape", "If", "Loop", "Scan"})) return {};
     return follows_its_inputs(node, *signature) && !fails_in_half(node) ? ""
                                                                         : "having no float16 form";
   }
 
   /// Whether the inputs may be float16, and each float32 result then is too.
-  bool follows_its_inputs(const Node& node, const detail::Signature& signature) const {
+  bool follows_its_inputs(const Node& node, const Signature& signature) const {
     std::vector<std::string_view> variables;
     for (std::size_t index = 0; index < node.input_count(); ++index) {
       if (!plan_.is_float.contains(node.input(index)) || is_setting(node, index)) continue;
-      const detail::FormalParameter* formal = signature.inputs.at(index);
+      const FormalParameter* formal = signature.inputs.at(index);
       if (!formal || !formal->accepts(DataType::float16)) return false;
       if (index < signature.inputs.list.size()) variables.emplace_back(formal->type_variable);
     }
     for (std::size_t index = 0; index < node.output_count(); ++index) {
       if (!plan_.is_float.contains(node.output(index))) continue;
-      const detail::FormalParameter* formal = signature.outputs.at(index);
+      const FormalParameter* formal = signature.outputs.at(index);
       if (!formal || std::ranges::count(variables, formal->type_variable) == 0) return false;
     }
     return node.subgraphs().empty();
@@ -258,7 +258,7 @@ Plan make_plan(const Model& model, const Fp16Options& options) {
 
 bool is_setting(const Node& node, std::size_t input) {
   if (node.is("OneHot")) return input < 2;
-  return input > 0 && is_any_of(node, {"Resize", "Upsample", "Dropout"});
+  return input > 0 && node.is({"Resize", "Upsample", "Dropout"});
 }
 
 std::optional<Tensor> stored_tensor(Value value) {
@@ -270,11 +270,11 @@ std::optional<Tensor> stored_tensor(Value value) {
 bool is_kept(const Node& node, const Fp16Options& options) {
   if (std::ranges::count(options.keep_ops, node.op_type()) > 0) return true;
   return std::ranges::any_of(options.keep_nodes, [&](const std::string& pattern) {
-    return editing::matches_glob(pattern, node.name()) ||
+    return matches_glob(pattern, node.name()) ||
            std::ranges::any_of(node.outputs(), [&](Value output) {
-             return output && editing::matches_glob(pattern, output.name());
+             return output && matches_glob(pattern, output.name());
            });
   });
 }
 
-}  // namespace onnx_surgeon::halving
+}  // namespace onnx_surgeon::mixed_precision

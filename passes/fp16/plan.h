@@ -3,11 +3,11 @@
 #include <unordered_set>
 #include <vector>
 
-#include "editing/words.h"
 #include "onnx_surgeon/inference.h"
 #include "onnx_surgeon/passes/fp16.h"
+#include "onnx_surgeon/toolkit.h"
 
-namespace onnx_surgeon::halving {
+namespace onnx_surgeon::mixed_precision {
 
 /// What will be float16, decided before anything changes.
 struct Plan {
@@ -19,8 +19,8 @@ struct Plan {
   std::unordered_set<Node> nodes{};
   /// The values that must stay float32, even as inputs or outputs of the model.
   std::unordered_set<Value> precise{};
-  editing::Remarks notes{};
-  editing::Remarks warnings{};
+  Remarks notes{};
+  Remarks warnings{};
 };
 
 Plan make_plan(const Model& model, const Fp16Options& options);
@@ -34,4 +34,4 @@ std::optional<Tensor> stored_tensor(Value value);
 /// Whether the options ask for this node to stay float32.
 bool is_kept(const Node& node, const Fp16Options& options);
 
-}  // namespace onnx_surgeon::halving
+}  // namespace onnx_surgeon::mixed_precision

@@ -1,16 +1,16 @@
 #include "onnx_surgeon/passes/freeze_input.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cmath>
 
-#include "editing/annotations.h"
-#include "editing/words.h"
 #include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon {
-namespace freezing {
 namespace {
 
 /// A list typed by hand fills no more than this; a larger constant comes from a file.
@@ -58,7 +58,7 @@ Ints dims_for(const Type& type, std::size_t count) {
   }
   throw Error(ErrorCode::shape_mismatch,
               fmt::format("its shape {} cannot be made of {}", to_string(*type.shape()),
-                          editing::counted(count, "element")))
+                          counted(count, "element")))
       .hint("list every element, or give NAME=FILE.npy");
 }
 
@@ -133,7 +133,7 @@ Tensor read_value(const std::string& text, Value input) {
 }
 
 void freeze(Value input, const Tensor& tensor) {
-  if (!editing::are_compatible(input.type(), tensor.type())) {
+  if (!are_compatible(input.type(), tensor.type())) {
     throw Error(
         ErrorCode::shape_mismatch,
         fmt::format("it needs {}, and got {}", to_string(input.type()), to_string(tensor.type())))
@@ -145,15 +145,13 @@ void freeze(Value input, const Tensor& tensor) {
 }
 
 }  // namespace
-}  // namespace freezing
 
 Report freeze_input(Model& model, const FreezeInputOptions& options) {
   Graph& graph = model.graph();
   auto tensors = options.tensors;
   for (const std::string& word : options.values) {
-    const auto [name, text] =
-        editing::split_assignment(word, graph, "--value NAME=1,1 or NAME=FILE.npy");
-    tensors.emplace_back(name, freezing::read_value(text, graph.input(name)));
+    const auto [name, text] = split_assignment(word, graph, "--value NAME=1,1 or NAME=FILE.npy");
+    tensors.emplace_back(name, read_value(text, graph.input(name)));
   }
   if (tensors.empty()) throw Error(ErrorCode::invalid_argument, "give --value NAME=VALUE");
 
@@ -167,7 +165,7 @@ Report freeze_input(Model& model, const FreezeInputOptions& options) {
     if (!frozen.insert(name).second) {
       throw Error(ErrorCode::invalid_argument, "--value names " + quote(name) + " twice");
     }
-    freezing::freeze(graph.input(name), tensor);
+    freeze(graph.input(name), tensor);
     report.notes.push_back(
         fmt::format("{} is now a constant, {}", quote(name), to_string(tensor.type())));
   }

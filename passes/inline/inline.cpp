@@ -1,12 +1,12 @@
 #include "onnx_surgeon/passes/inline.h"
 
-#include "editing/graphs.h"
-#include "editing/words.h"
+#include <fmt/format.h>
+
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon {
-namespace inlining {
 namespace {
 
 using Functions = std::unordered_set<const Function*>;
@@ -19,14 +19,14 @@ Functions functions_to_keep(const Model& model, const std::vector<std::string>& 
   for (const std::string& pattern : patterns) {
     std::vector<std::string> others;
     for (const Function* function : model.functions()) {
-      if (editing::matches_glob(pattern, function->name())) {
+      if (matches_glob(pattern, function->name())) {
         kept.insert(function);
       } else {
         others.push_back(function->name());
       }
     }
     if (others.size() == model.functions().size()) {
-      throw editing::unknown_name("no function is named", pattern, others);
+      throw unknown_name("no function is named", pattern, others);
     }
   }
   return kept;
@@ -43,7 +43,7 @@ Reach reach_of(const Model& model) {
   Functions seen;
   for (std::size_t done = 0; done <= reach.functions.size(); ++done) {
     Graph& scope = done == 0 ? model.graph() : reach.functions[done - 1]->body();
-    for (const Node& node : editing::nodes_under(scope)) {
+    for (const Node& node : nodes_under(scope)) {
       reach.domains.insert(node.domain());
       const Function* function = model.find_function(node);
       if (function && seen.insert(function).second) reach.functions.push_back(function);
@@ -73,13 +73,13 @@ void inline_call(const Node& call) {
     throw Error(ErrorCode::unsupported, "its body means something else in the model's opsets")
         .at(call);
   }
-  editing::replace_node(call, *results);
+  replace_node(call, *results);
 }
 
 /// Inlines one level of calls, and returns how many there were.
 std::size_t inline_level(Model& model, const Functions& kept) {
   std::size_t calls = 0;
-  for (const Node& node : editing::nodes_under(model.graph())) {
+  for (const Node& node : nodes_under(model.graph())) {
     const Function* function = model.find_function(node);
     if (!function || kept.contains(function)) continue;
     inline_call(node);
@@ -100,31 +100,30 @@ void remove_uncalled(Model& model) {
 }
 
 }  // namespace
-}  // namespace inlining
 
 Report inline_functions(Model& model, const InlineOptions& options) {
-  const inlining::Functions kept = inlining::functions_to_keep(model, options.keep);
+  const Functions kept = functions_to_keep(model, options.keep);
   const std::size_t defined = model.functions().size();
   if (defined == 0) return {.notes = {"the model has no local functions"}};
 
   Transaction transaction(model);
   Report report;
-  inlining::align_imports(model);
+  align_imports(model);
   std::size_t calls = 0;
-  for (int depth = 0; const std::size_t level = inlining::inline_level(model, kept); ++depth) {
-    if (depth > inlining::max_depth) {
+  for (int depth = 0; const std::size_t level = inline_level(model, kept); ++depth) {
+    if (depth > max_depth) {
       throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("functions nest more than {} deep", inlining::max_depth));
+                  fmt::format("functions nest more than {} deep", max_depth));
     }
     calls += level;
   }
-  inlining::remove_uncalled(model);
+  remove_uncalled(model);
   transaction.commit();
 
   const std::size_t removed = defined - model.functions().size();
   report.changes = calls + removed;
-  report.notes.push_back(fmt::format("inlined {} and removed {}", editing::counted(calls, "call"),
-                                     editing::counted(removed, "function")));
+  report.notes.push_back(fmt::format("inlined {} and removed {}", counted(calls, "call"),
+                                     counted(removed, "function")));
   return report;
 }
 

@@ -12,7 +12,6 @@
 #include "onnx_surgeon/rewrite.h"
 
 namespace onnx_surgeon {
-namespace lowering {
 namespace {
 
 const CustomOperator* lowering_of(const Node& node) {
@@ -96,10 +95,8 @@ void drop_import(Model& model, const std::string& domain) {
 }
 
 }  // namespace
-}  // namespace lowering
 
 Report lower(Model& model, const LowerOptions& /*options*/) {
-  using namespace lowering;
   const Survey before = survey(model);
   const std::string stuck = fmt::format("no plugin can lower {}", fmt::join(before.foreign, ", "));
   if (before.lowerable.empty()) {

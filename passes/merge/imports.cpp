@@ -1,11 +1,13 @@
-#include "merge/imports.h"
+#include "imports.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <set>
 
-#include "editing/graphs.h"
-#include "editing/words.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/passes/set_opset.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::merging {
 namespace {
@@ -96,7 +98,7 @@ void adopt_functions(Model& model, Model& other, Report& report) {
     taken.emplace(function->domain(), function->name());
 
   std::unordered_map<const Function*, std::string> names;
-  editing::Remarks notes;
+  Remarks notes;
   for (const Function* function : clashing) {
     std::string name = function->name();
     for (int suffix = 2; !taken.emplace(function->domain(), name).second; ++suffix) {

@@ -1,11 +1,12 @@
 #include "onnx_surgeon/passes/merge.h"
 
-#include "editing/annotations.h"
-#include "editing/words.h"
-#include "merge/imports.h"
+#include <fmt/format.h>
+
+#include "imports.h"
 #include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon {
 namespace merging {
@@ -31,7 +32,7 @@ std::vector<Link> read_links(const Graph& graph, const Graph& other,
   std::vector<Link> links;
   std::unordered_set<Value> fed;
   for (const std::string& word : words) {
-    const auto [source, input] = editing::split_assignment(word, graph, "--connect OUT=IN");
+    const auto [source, input] = split_assignment(word, graph, "--connect OUT=IN");
     links.push_back({graph.value(source), {}});
     try {
       links.back().input = other.input(input);
@@ -47,16 +48,15 @@ std::vector<Link> read_links(const Graph& graph, const Graph& other,
 }
 
 /// Checks that each source fits its input, and returns what the inputs' symbols stand for.
-editing::Substitutions match_types(const Model& model, const std::vector<Link>& links,
-                                   Report& report) {
+Substitutions match_types(const Model& model, const std::vector<Link>& links, Report& report) {
   const Inference facts(model);
-  editing::Substitutions symbols;
+  Substitutions symbols;
   for (const auto& [source, input] : links) {
     const Type type = facts.declarable_type(source);
     const std::string both =
         fmt::format("{} is {}, and {} needs {}", quote(source.name()), to_string(type),
                     quote(input.name()), to_string(input.type()));
-    if (!editing::are_compatible(type, input.type())) throw Error(ErrorCode::shape_mismatch, both);
+    if (!are_compatible(type, input.type())) throw Error(ErrorCode::shape_mismatch, both);
     report.notes.push_back(fmt::format("{} feeds {}", quote(source.name()), quote(input.name())));
     if (!type.shape() || !input.shape()) continue;
     bool may_differ = false;
@@ -83,7 +83,7 @@ std::unordered_set<std::string> interface_symbols(const Graph& graph) {
 }
 
 /// Equal symbols suggest equal sizes, so those that the two models share by chance are parted.
-void translate_symbols(const Graph& graph, Graph& other, editing::Substitutions symbols) {
+void translate_symbols(const Graph& graph, Graph& other, Substitutions symbols) {
   const auto ours = interface_symbols(graph);
   const auto theirs = interface_symbols(other);
   for (const std::string& symbol : theirs) {
@@ -93,17 +93,17 @@ void translate_symbols(const Graph& graph, Graph& other, editing::Substitutions 
     symbols.emplace(symbol, fresh);
   }
   if (symbols.empty()) return;
-  for (const Graph* inner : editing::graphs_under(other)) {
-    for (const Value value : editing::values_of(*inner)) {
-      if (value.type().is_known()) value.set_type(editing::substituted(value.type(), symbols));
+  for (const Graph* inner : graphs_under(other)) {
+    for (const Value value : values_of(*inner)) {
+      if (value.type().is_known()) value.set_type(substituted(value.type(), symbols));
     }
   }
 }
 
 /// Renames the inner values of `graph` that have one of `names`, so that the interface may.
 void make_way(Graph& graph, const std::unordered_set<std::string>& names) {
-  for (Graph* inner : editing::graphs_under(graph)) {
-    for (const Value value : editing::values_of(*inner)) {
+  for (Graph* inner : graphs_under(graph)) {
+    for (const Value value : values_of(*inner)) {
       const bool is_interface = inner == &graph && (value.is_input() || value.is_output());
       if (is_interface || !names.contains(value.name())) continue;
       std::string name = inner->unique_name(value.name());
@@ -151,7 +151,7 @@ void append_graph(Graph& graph, const Graph& other, const std::vector<Link>& lin
   for (std::size_t index = 0; index < results.size(); ++index) {
     Value& result = results[index];
     if (consumed.contains(result)) result = build.op("Identity", {result});
-    editing::Identity(originals[index]).give_to(result);
+    ValueInfo(originals[index]).give_to(result);
     if (!originals[index].is_input()) note_clash(originals[index], result);
     outputs.push_back(result);
   }
@@ -198,7 +198,7 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
       other_was_sound
           ? faults.require_no_new_fault("the other model cannot take what this one gives it")
           : Inference(model);
-  editing::declare_outputs(model, facts);
+  declare_outputs(model, facts);
   transaction.commit();
   return report;
 }

@@ -1,12 +1,13 @@
-#include "partition/match.h"
+#include "match.h"
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "editing/graphs.h"
 #include "onnx_surgeon/error.h"
-#include "opset/signature.h"
+#include "onnx_surgeon/signature.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::partitioning {
 namespace {
@@ -38,7 +39,7 @@ std::optional<Attribute> setting_of(const Node& node, const std::string& name,
                                     const Inference& facts) {
   if (const Attribute* own = node.attribute(name)) return *own;
   const auto* signature =
-      node.is_standard() ? detail::find_signature(node.op_type(), node.opset()) : nullptr;
+      node.is_standard() ? find_signature(node.op_type(), node.opset()) : nullptr;
   if (!signature || !signature->attributes.contains(name)) return std::nullopt;
   const std::size_t rank = facts.type(node.input(0)).rank().value_or(0);
   const auto weights = facts.type(node.input(1)).sizes();
@@ -86,8 +87,7 @@ class Judge {
     }
     std::vector<Value> inputs = node.inputs();
     std::string reason = fault(rule, node, inputs, results);
-    if (reason.empty() || inputs.size() != 2 ||
-        !editing::is_any_of(node, {"Add", "Mul", "Max", "Min"})) {
+    if (reason.empty() || inputs.size() != 2 || !node.is({"Add", "Mul", "Max", "Min"})) {
       return reason;
     }
     std::swap(inputs[0], inputs[1]);

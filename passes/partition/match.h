@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "onnx_surgeon/inference.h"
-#include "partition/target.h"
+#include "target.h"
 
 namespace onnx_surgeon::partitioning {
 

@@ -4,10 +4,9 @@
 
 #include <map>
 
-#include "editing/graphs.h"
-#include "editing/words.h"
 #include "onnx_surgeon/registry.h"
-#include "partition/regions.h"
+#include "onnx_surgeon/toolkit.h"
+#include "regions.h"
 
 namespace onnx_surgeon {
 namespace partitioning {
@@ -20,7 +19,7 @@ constexpr std::size_t max_functions = 10'000;
 Matches match_model(const Model& model, const Target& target) {
   const Inference facts(model);
   Matches all;
-  for (const Graph* graph : editing::graphs_under(model.graph())) {
+  for (const Graph* graph : graphs_under(model.graph())) {
     const std::vector<Node> nodes = graph->sorted_nodes();
     Matches own = find_matches(nodes, target, facts);
     if (target.merge) own.found = merge_matches(nodes, own.found);
@@ -41,14 +40,13 @@ Report describe_coverage(const Matches& matches, const Target& target, bool expl
   }
   const std::size_t total = covered + matches.left_out.size();
   Report report{.changes = matches.found.size()};
-  report.notes.push_back(fmt::format("{} takes {} of {} ({}%), in {}", printable(target.name),
-                                     covered, editing::counted(total, "node"),
-                                     total ? covered * 100 / total : 0,
-                                     editing::counted(matches.found.size(), "partition")));
+  report.notes.push_back(fmt::format(
+      "{} takes {} of {} ({}%), in {}", printable(target.name), covered, counted(total, "node"),
+      total ? covered * 100 / total : 0, counted(matches.found.size(), "partition")));
   for (const auto& [name, count] : kinds)
     report.notes.push_back(fmt::format("{} x {}", count, name));
 
-  std::map<std::string, editing::Remarks> by_operator;
+  std::map<std::string, Remarks> by_operator;
   for (const auto& [node, reason] : matches.left_out) {
     const std::string remark = "left out: " + reason;
     if (explain) report.notes.push_back(describe(node) + ": " + remark);
@@ -68,7 +66,7 @@ void outline_all(Model& model, const std::vector<Match>& matches, const Target& 
   }
   std::unordered_set<std::string> taken;
   for (const Function* function : model.functions()) taken.insert(function->name());
-  for (const Node& node : editing::nodes_under(model.graph())) taken.insert(node.op_type());
+  for (const Node& node : nodes_under(model.graph())) taken.insert(node.op_type());
   if (model.opset(target.domain) == 0) model.set_opset(target.domain, 1);
 
   std::size_t serial = 0;
@@ -77,7 +75,7 @@ void outline_all(Model& model, const std::vector<Match>& matches, const Target& 
     while (name.empty() || taken.contains(name)) name = fmt::format("{}_{}", match.name, serial++);
     outline(match.nodes, model.add_function(target.domain, name));
   }
-  for (Graph* graph : editing::graphs_under(model.graph())) graph->sort();
+  for (Graph* graph : graphs_under(model.graph())) graph->sort();
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
-#include "partition/regions.h"
+#include "regions.h"
 
 #include <numeric>
 #include <unordered_map>
 
-#include "editing/graphs.h"
 #include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::partitioning {
 namespace {
@@ -124,7 +124,7 @@ void outline(const std::vector<Node>& nodes, Function& function) {
                                .output_count = results.size(),
                                .domain = function.domain(),
                                .name = function.name()});
-  std::vector<editing::Identity> identities;
+  std::vector<ValueInfo> identities;
   for (const Value result : results) {
     body.add_output(inner.at(result));
     identities.emplace_back(result);
@@ -132,7 +132,7 @@ void outline(const std::vector<Node>& nodes, Function& function) {
   // Members must not be left reading the call that replaces them.
   for (const Node& node : nodes) node.set_inputs({});
   for (std::size_t index = 0; index < results.size(); ++index)
-    editing::move_readers(results[index], call.output(index));
+    move_readers(results[index], call.output(index));
   for (const Node& node : nodes) node.erase();
   for (std::size_t index = 0; index < results.size(); ++index)
     identities[index].give_to(call.output(index));

@@ -1,13 +1,13 @@
-#include "partition/target.h"
+#include "target.h"
 
 #include <algorithm>
 #include <map>
 
-#include "editing/words.h"
-#include "opset/signature.h"
-#include "partition/bnns_yaml.h"
-#include "text/ascii.h"
-#include "yaml/yaml.h"
+#include "bnns_yaml.h"
+#include "onnx_surgeon/signature.h"
+#include "onnx_surgeon/text.h"
+#include "onnx_surgeon/toolkit.h"
+#include "onnx_surgeon/yaml.h"
 
 namespace onnx_surgeon::partitioning {
 namespace {
@@ -60,7 +60,7 @@ InputRule read_input(const yaml::Node& node, const StepNames& earlier) {
 std::string read_op_type(const yaml::Node& node) {
   const std::string& op_type = node.text();
   if (op_type.find("::") != std::string::npos) return op_type;
-  const std::vector<std::string>& standard = detail::standard_operators();
+  const std::vector<std::string>& standard = standard_operators();
   for (const std::string& known : standard) {
     if (ascii::lower(known) == ascii::lower(op_type)) return known;
   }
@@ -75,8 +75,8 @@ std::string read_attribute_name(const yaml::Node& entry, const std::vector<std::
   std::string name = entry.key();
   for (const std::string& op_type : op_types) {
     std::vector<std::string> names;
-    for (int opset = 1; opset <= detail::newest_opset(); ++opset) {
-      const detail::Signature* signature = detail::find_signature(op_type, opset);
+    for (int opset = 1; opset <= newest_opset(); ++opset) {
+      const Signature* signature = find_signature(op_type, opset);
       if (!signature || signature->revision != opset) continue;
       for (const auto& attribute : signature->attributes) names.push_back(attribute.first);
     }

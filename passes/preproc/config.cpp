@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "yaml/yaml.h"
+#include "onnx_surgeon/yaml.h"
 
 namespace onnx_surgeon::preprocessing {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "onnx_surgeon/version.h"
 #include "steps.h"
 
 namespace onnx_surgeon::preprocessing {
 namespace {
 
-constexpr int first_opset_that_broadcasts = 7;
 constexpr int first_opset_with_half_pixel_resize = 11;
 constexpr int first_opset_with_optional_roi = 13;
 

@@ -1,13 +1,14 @@
 #include "onnx_surgeon/passes/rename.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <unordered_map>
 
-#include "editing/graphs.h"
-#include "editing/words.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon {
-namespace renaming {
 namespace {
 
 /// Sibling subgraphs may each have a value of one name, and node names need not be unique.
@@ -20,9 +21,8 @@ using NameIndex = std::unordered_map<std::string, Bearers>;
 
 NameIndex index_names(const Model& model) {
   NameIndex index;
-  for (const Graph* graph : editing::graphs_under(model.graph())) {
-    for (const Value value : editing::values_of(*graph))
-      index[value.name()].values.push_back(value);
+  for (const Graph* graph : graphs_under(model.graph())) {
+    for (const Value value : values_of(*graph)) index[value.name()].values.push_back(value);
     for (const Node& node : graph->nodes()) {
       if (!node.name().empty()) index[node.name()].nodes.push_back(node);
     }
@@ -45,7 +45,7 @@ void check_pairs(const RenameOptions& options, const NameIndex& index) {
     std::vector<std::string> names;
     for (const auto& entry : index) names.push_back(entry.first);
     std::ranges::sort(names);
-    throw editing::unknown_name("no value or node is named", name, names);
+    throw unknown_name("no value or node is named", name, names);
   }
 }
 
@@ -61,11 +61,10 @@ void give_name(Value value, const std::string& from, const std::string& to) {
 }
 
 }  // namespace
-}  // namespace renaming
 
 Report rename(Model& model, const RenameOptions& options) {
-  const renaming::NameIndex index = renaming::index_names(model);
-  renaming::check_pairs(options, index);
+  const NameIndex index = index_names(model);
+  check_pairs(options, index);
 
   Transaction transaction(model);
   for (const std::string& name : options.from) {
@@ -76,7 +75,7 @@ Report rename(Model& model, const RenameOptions& options) {
     const std::string& from = options.from[pair];
     const std::string& to = options.to[pair];
     const auto& [values, nodes] = index.at(from);
-    for (const Value value : values) renaming::give_name(value, from, to);
+    for (const Value value : values) give_name(value, from, to);
     for (const Node& node : values.empty() ? nodes : std::vector<Node>{}) {
       node.rename(to);
       if (node.name() == to) continue;

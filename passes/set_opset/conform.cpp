@@ -1,14 +1,14 @@
 // The part of a conversion that follows from the two schemas alone.
 
+#include <fmt/format.h>
+
 #include <map>
 
-#include "opset/signature.h"
-#include "set_opset/conversion.h"
+#include "conversion.h"
+#include "onnx_surgeon/signature.h"
 
 namespace onnx_surgeon::opset {
 namespace {
-
-using detail::Signature;
 
 /// A later revision may have changed a meaning in ways that no schema shows.
 constexpr int newest_adapted_opset = 27;
@@ -29,10 +29,10 @@ void conform_attributes(Conversion& c, const Signature& source, const Signature&
 }
 
 void check_values(const Conversion& c, const std::vector<Value>& values,
-                  const detail::FormalParameters& formals, std::string_view side,
+                  const FormalParameters& formals, std::string_view side,
                   std::map<std::string, DataType>& bound) {
   for (std::size_t index = 0; index < std::max(values.size(), formals.list.size()); ++index) {
-    const detail::FormalParameter* formal = formals.at(index);
+    const FormalParameter* formal = formals.at(index);
     if (index >= values.size() || !values[index]) {
       if (formal && formal->required) c.refuse(fmt::format("it needs {} '{}'", side, formal->name));
       continue;
@@ -67,8 +67,8 @@ void trim_omitted(Conversion& c, const Signature& target) {
 }  // namespace
 
 void conform(Conversion& c, const std::string& source_op_type) {
-  const Signature* source = detail::find_signature(source_op_type, c.source());
-  const Signature* target = detail::find_signature(c.node.op_type(), c.target());
+  const Signature* source = find_signature(source_op_type, c.source());
+  const Signature* target = find_signature(c.node.op_type(), c.target());
   if (source == target) return;
   if (!target || target->deprecated) c.refuse("there is no such operator there");
   if (std::max(source->revision, target->revision) > newest_adapted_opset) {

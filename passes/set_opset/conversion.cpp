@@ -1,7 +1,9 @@
-#include "set_opset/conversion.h"
+#include "conversion.h"
 
-#include "editing/graphs.h"
+#include <fmt/format.h>
+
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::opset {
 
@@ -40,7 +42,7 @@ std::size_t Conversion::rank(std::size_t input) const {
 
 std::size_t Conversion::axis(std::int64_t axis) const {
   if (axis >= 0) return static_cast<std::size_t>(axis);
-  const auto index = editing::from_front(axis, rank());
+  const auto index = normalize_axis(axis, rank());
   if (!index) refuse(fmt::format("axis {} is out of range", axis));
   return *index;
 }
@@ -56,7 +58,7 @@ Tensor Conversion::constant(std::size_t input, std::string_view role) const {
 
 std::optional<std::int64_t> Conversion::size(std::int64_t axis) const {
   const auto& shape = facts().shape(node.input(0));
-  const auto index = shape ? editing::from_front(axis, shape->size()) : std::nullopt;
+  const auto index = shape ? normalize_axis(axis, shape->size()) : std::nullopt;
   return index ? (*shape)[*index].size() : std::nullopt;
 }
 
@@ -158,7 +160,7 @@ void Conversion::replace(Value result) {
     heir->set_metadata(node.metadata());
   }
   for (const Value input : node.inputs()) context_.released.push_back(input);
-  editing::replace_node(node, {result});
+  replace_node(node, {result});
   changed_ = true;
 }
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "editing/words.h"
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/inference.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::opset {
 

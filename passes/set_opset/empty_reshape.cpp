@@ -1,4 +1,4 @@
-#include "set_opset/empty_reshape.h"
+#include "empty_reshape.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 // In a Reshape's target, 0 copies the input's size, unless `allowzero` of opset 14 is set. So a
 // computed target goes wrong on an empty tensor.
 
-#include "set_opset/conversion.h"
+#include "conversion.h"
 
 namespace onnx_surgeon::opset {
 

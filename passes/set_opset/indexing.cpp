@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "editing/graphs.h"
-#include "set_opset/empty_reshape.h"
-#include "set_opset/revisions.h"
+#include "empty_reshape.h"
+#include "onnx_surgeon/toolkit.h"
+#include "revisions.h"
 
 namespace onnx_surgeon::opset {
 namespace {
@@ -52,13 +52,13 @@ bool is_never_negative(const Inference& facts, Value value) {
     }
     const auto node = value.producer();
     if (!node) return false;
-    if (editing::is_any_of(*node, {"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "Shape"}) ||
+    if (node->is({"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "Shape"}) ||
         (node->is("TopK") && value == node->output(1))) {
       return true;
     }
     const bool widens = node->is("Cast") && bit_width(facts.dtype(value)) >= 32;
-    if (!widens && !editing::is_any_of(*node, {"Flatten", "Gather", "Identity", "Reshape", "Slice",
-                                               "Squeeze", "Transpose", "Unsqueeze"})) {
+    if (!widens && !node->is({"Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze",
+                              "Transpose", "Unsqueeze"})) {
       return false;
     }
     value = node->input(0);
@@ -112,8 +112,7 @@ void axes_to_attribute(Conversion& c) {
   const bool is_no_op = c.integer("noop_with_empty_axes", 0) != 0 && !c.attribute("axes");
   c.drop("noop_with_empty_axes");
   if (!is_no_op) return;
-  if (!editing::is_any_of(c.node,
-                          {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd"})) {
+  if (!c.node.is({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd"})) {
     c.refuse("it cannot reduce over no axis there");
   }
   c.replace(c.op("Identity", {c.node.input(0)}));

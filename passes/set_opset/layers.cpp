@@ -3,8 +3,8 @@
 #include <limits>
 #include <numeric>
 
-#include "set_opset/empty_reshape.h"
-#include "set_opset/revisions.h"
+#include "empty_reshape.h"
+#include "revisions.h"
 
 namespace onnx_surgeon::opset {
 namespace {

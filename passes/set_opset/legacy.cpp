@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "set_opset/revisions.h"
+#include "revisions.h"
 
 namespace onnx_surgeon::opset {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "editing/graphs.h"
-#include "set_opset/write_out.h"
+#include "onnx_surgeon/toolkit.h"
+#include "write_out.h"
 
 namespace onnx_surgeon::opset {
 namespace {
@@ -32,7 +32,7 @@ struct Standardized {
 std::optional<std::vector<Value>> layer_normalization(const Node& node, const Type& type,
                                                       Builder& build) {
   const std::int64_t axis = node.int_attribute("axis", -1);
-  if (!editing::from_front(axis, type.rank().value_or(axis == -1 ? 1 : 0))) return std::nullopt;
+  if (!normalize_axis(axis, type.rank().value_or(axis == -1 ? 1 : 0))) return std::nullopt;
   const std::int64_t count = axis < 0 ? -axis : static_cast<std::int64_t>(*type.rank()) - axis;
   const Standardized x(node.input(0), type.dtype(), count, node.float_attribute("epsilon", 1e-5F),
                        build);

@@ -1,9 +1,9 @@
-#include "set_opset/revisions.h"
+#include "revisions.h"
 
 #include <algorithm>
 #include <map>
 
-#include "opset/signature.h"
+#include "onnx_surgeon/signature.h"
 
 namespace onnx_surgeon::opset {
 namespace {
@@ -42,11 +42,11 @@ void adapt(Conversion& c) {
 }
 
 bool is_defined(const Node& node) {
-  return node.is_standard() && detail::find_signature(node.op_type(), node.opset()) != nullptr;
+  return node.is_standard() && find_signature(node.op_type(), node.opset()) != nullptr;
 }
 
 bool exists_in(const Node& node, int target) {
-  const detail::Signature* signature = detail::find_signature(node.op_type(), target);
+  const Signature* signature = find_signature(node.op_type(), target);
   return signature && !signature->deprecated;
 }
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "set_opset/conversion.h"
+#include "conversion.h"
 
 namespace onnx_surgeon::opset {
 

@@ -1,7 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "set_opset/revisions.h"
+#include "revisions.h"
 
 namespace onnx_surgeon::opset {
 namespace {

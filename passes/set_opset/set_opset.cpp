@@ -1,10 +1,12 @@
 #include "onnx_surgeon/passes/set_opset.h"
 
-#include "editing/graphs.h"
+#include <fmt/format.h>
+
+#include "conversion.h"
 #include "onnx_surgeon/registry.h"
-#include "opset/signature.h"
-#include "set_opset/conversion.h"
-#include "set_opset/write_out.h"
+#include "onnx_surgeon/signature.h"
+#include "onnx_surgeon/toolkit.h"
+#include "write_out.h"
 
 namespace onnx_surgeon {
 namespace opset {
@@ -18,10 +20,10 @@ std::vector<Graph*> scopes_to_convert(const Model& model, int target) {
   for (const Function* function : model.functions()) scopes.push_back(&function->body());
   std::erase_if(scopes, [&](Graph* scope) { return scope->opset() == target || !scope->opset(); });
   for (const Graph* scope : scopes) {
-    if (scope->opset() <= detail::newest_opset()) continue;
+    if (scope->opset() <= newest_opset()) continue;
     throw Error(ErrorCode::unsupported,
                 fmt::format("opset {} is newer than this build, which knows {}", scope->opset(),
-                            detail::newest_opset()));
+                            newest_opset()));
   }
   return scopes;
 }
@@ -44,7 +46,7 @@ void find_omitted_attributes(const Model& model, Context& context) {
 /// ONNX Runtime needs a shape for each result of a Scan's body, and ONNX may not find it in the
 /// longer spelling of an older opset.
 void declare_scan_results(Graph& scope, const Inference& facts) {
-  for (const Graph* body : editing::graphs_under(scope)) {
+  for (const Graph* body : graphs_under(scope)) {
     if (!body->owner() || !body->owner()->is("Scan") || body->function()) continue;
     for (const Value result : body->outputs()) {
       const Type type = facts.declarable_type(result);
@@ -63,7 +65,7 @@ struct Pending {
 std::vector<Pending> nodes_to_convert(const std::vector<Graph*>& scopes, const Inference& facts) {
   std::vector<Pending> pending;
   for (Graph* scope : scopes) {
-    for (const Node& node : editing::nodes_under(*scope)) {
+    for (const Node& node : nodes_under(*scope)) {
       for (const Value output : node.outputs()) facts.type(output);
       if (is_defined(node)) pending.push_back({node, scope->opset()});
     }
@@ -102,10 +104,10 @@ bool convert(Conversion conversion, const std::string& origin) {
 
 Report set_opset(Model& model, const SetOpsetOptions& options) {
   const int target = options.version;
-  if (target < opset::oldest_target || target > detail::newest_opset()) {
+  if (target < opset::oldest_target || target > newest_opset()) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("--version must be from {} to {}, not {}", opset::oldest_target,
-                            detail::newest_opset(), target));
+                            newest_opset(), target));
   }
   const int source = model.opset();
   const std::vector<Graph*> scopes = opset::scopes_to_convert(model, target);
@@ -130,12 +132,12 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   for (const auto& [node, from] : pending) {
     rewritten += opset::convert({node, from, context}, origins.of(node)) ? 1 : 0;
   }
-  editing::erase_unused(std::move(context.released));
+  erase_unused(std::move(context.released));
   transaction.commit();
 
   return {.changes = rewritten + 1,
           .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
-                                editing::counted(rewritten, "node"))}};
+                                counted(rewritten, "node"))}};
 }
 
 void declare_set_opset(Registry& registry) {

@@ -1,10 +1,11 @@
-#include "set_opset/write_out.h"
+#include "write_out.h"
 
+#include <algorithm>
 #include <ranges>
 
-#include "editing/graphs.h"
+#include "empty_reshape.h"
 #include "onnx_surgeon/operators.h"
-#include "set_opset/empty_reshape.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::opset {
 namespace {
@@ -21,7 +22,7 @@ bool store_results(const Node& node, const Inference& facts) {
   std::vector<Value> results;
   for (const Value output : node.outputs())
     results.push_back(build.constant(*facts.constant(output)));
-  editing::replace_node(node, results);
+  replace_node(node, results);
   return true;
 }
 
@@ -29,7 +30,7 @@ bool inline_decided_branch(const Node& node, const Inference& facts) {
   const Graph* branch = facts.taken_branch(node);
   if (!branch) return false;
   ValueMap values;
-  editing::replace_node(node, Builder::before(node).splice(*branch, values));
+  replace_node(node, Builder::before(node).splice(*branch, values));
   return true;
 }
 
@@ -46,7 +47,7 @@ void allow_computed_zeros(const Node& node, const Inference& facts) {
 void remove_leftovers(Graph& scope, const Origins& origins,
                       const std::unordered_set<Value>& weights) {
   const auto is_unused = [](Value value) { return !value || value.use_count() == 0; };
-  const std::vector<Graph*> graphs = editing::graphs_under(scope);
+  const std::vector<Graph*> graphs = graphs_under(scope);
   for (Graph* graph : graphs | std::views::reverse) {
     const std::vector<Node> nodes = graph->sorted_nodes();
     for (const Node& node : nodes | std::views::reverse) {
@@ -74,7 +75,7 @@ bool write_out(const Node& node, const Inference& facts, Origins& origins) {
   }
   if (!results) return false;
   origins.add(node, *results);
-  editing::replace_node(node, *results);
+  replace_node(node, *results);
   return true;
 }
 
@@ -83,13 +84,13 @@ bool write_out(const Node& node, const Inference& facts, Origins& origins) {
 std::size_t write_out_missing(const Model& model, Graph& scope, int target, Origins& origins) {
   if (target >= scope.opset()) return 0;
   std::unordered_set<Value> weights;
-  for (const Graph* graph : editing::graphs_under(scope)) {
+  for (const Graph* graph : graphs_under(scope)) {
     for (const Value weight : graph->initializers()) weights.insert(weight);
   }
   std::size_t count = 0;
   for (bool again = true; std::exchange(again, false);) {
     const Inference facts(model);
-    for (const Node& node : editing::nodes_under(scope)) {
+    for (const Node& node : nodes_under(scope)) {
       if (node.is_erased() || !is_defined(node)) continue;
       if (!origins.is_original(node)) {
         allow_computed_zeros(node, facts);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "editing/graphs.h"
-#include "set_shapes/proof.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 void require_other_axis(const Step& step, const Layout& layout, std::int64_t axis) {
@@ -58,7 +58,7 @@ void carry_past_removed(const Step& step, const Ints& axes, bool keeps_axes) {
 }
 
 void carry_reduction(const Step& step) {
-  const bool picks = editing::is_any_of(step.node, {"ArgMax", "ArgMin"});
+  const bool picks = step.node.is({"ArgMax", "ArgMin"});
   const Ints axes = picks ? Ints{step.node.int_attribute("axis", 0)} : step.ints("axes");
   if (axes.empty() && step.node.int_attribute("noop_with_empty_axes", 0) == 0) {
     Step::mixes("it reduces every axis");
@@ -110,7 +110,7 @@ void carry_unsqueeze(const Step& step) {
 
 void carry_one_hot(const Step& step) {
   step.require_fixed_from(1);
-  const auto added = editing::from_front(step.node.int_attribute("axis", -1), step.rank() + 1);
+  const auto added = normalize_axis(step.node.int_attribute("axis", -1), step.rank() + 1);
   const Layout layout = step.data();
   step.result(layout.at(layout.axis + (added <= layout.axis ? 1 : 0)));
 }
@@ -235,4 +235,4 @@ void add_axis_rules(BatchRules& rules) {
   add_rule(rules, carry_pad, {"Pad"});
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

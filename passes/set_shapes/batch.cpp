@@ -1,10 +1,12 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "editing/annotations.h"
-#include "set_shapes/proof.h"
-#include "set_shapes/reshape_inputs.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
+#include "reshape_inputs.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 bool has_axes(Value input) { return input.type().rank() > 0; }
@@ -31,13 +33,13 @@ Value batch_leader(const Graph& graph) {
 /// caller may override, so those become constants.
 void freeze_settings(Graph& graph, Report& report) {
   constexpr std::size_t max_setting_size = 64;
-  editing::Remarks notes;
+  Remarks notes;
   for (const Value input : graph.inputs()) {
     const auto fallback = input.initializer();
     if (!fallback || fallback->size() > max_setting_size) continue;
     const bool is_setting = std::ranges::any_of(input.uses(), [&](const Use& use) {
       return fallback->dtype() == DataType::int64 ||
-             (use.index > 0 && editing::is_any_of(use.node, {"Resize", "Upsample", "Slice"}));
+             (use.index > 0 && use.node.is({"Resize", "Upsample", "Slice"}));
     });
     if (!is_setting) continue;
     graph.remove_input(input);
@@ -70,7 +72,7 @@ Type batched_type(const Proof& proof, Value output) {
   return type.with_shape(shape);
 }
 
-void describe_output(const Proof& proof, Value output, editing::Remarks& remarks) {
+void describe_output(const Proof& proof, Value output, Remarks& remarks) {
   const auto layout = proof.layout(output);
   if (proof.growth(output))
     return remarks.add("output " + quote(output.name()), "follows the batch size");
@@ -129,7 +131,7 @@ void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim&
   proof.follow(graph);
 
   std::vector<std::pair<Value, Type>> outputs;
-  editing::Remarks notes;
+  Remarks notes;
   for (const Value output : graph.outputs()) {
     describe_output(proof, output, notes);
     if (!proof.is_lost(output) && !output.is_input())
@@ -142,9 +144,9 @@ void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim&
 
   report.changes += edits;
   report.notes.push_back(fmt::format("batch {} is now {}, after {} to constants", to_string(old),
-                                     to_string(size), editing::counted(edits, "edit")));
+                                     to_string(size), counted(edits, "edit")));
   notes.append_to(report.notes);
   proof.warnings.append_to(report.warnings);
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -1,9 +1,11 @@
 // Batch rules for If, Loop and Scan, which follow the batch into their bodies.
 
-#include "editing/graphs.h"
-#include "set_shapes/proof.h"
+#include <fmt/format.h>
 
-namespace onnx_surgeon::batching {
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
+
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// The layout of a body's output, which must not be a size or have slipped from the proof.
@@ -47,7 +49,7 @@ void enter_body(const Step& step, const std::vector<Value>& inputs, std::size_t 
       continue;
     }
     if (index >= first_scanned) {
-      const auto axis = editing::from_front(
+      const auto axis = normalize_axis(
           scan_axis(step.node, "scan_input_axes", index - first_scanned), step.rank(index));
       if (axis == layout->axis) Step::gives_up("it steps along the batch axis");
       layout->axis -= axis < layout->axis ? 1 : 0;
@@ -88,7 +90,7 @@ void carry_iteration(const Step& step) {
     if (index >= states) {
       const std::int64_t axis = scan_axis(node, "scan_output_axes", index - states);
       const bool stacks_before =
-          axis == 0 || editing::from_front(axis, step.shape(output).size() + 1) <= layout->axis;
+          axis == 0 || normalize_axis(axis, step.shape(output).size() + 1) <= layout->axis;
       layout->axis += stacks_before ? 1 : 0;
     }
     step.proof.set(node.output(index), *layout);
@@ -102,4 +104,4 @@ void add_control_rules(BatchRules& rules) {
   add_rule(rules, carry_iteration, {"Loop", "Scan"});
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

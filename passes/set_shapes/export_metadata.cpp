@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "set_shapes/reshape_inputs.h"
+#include "reshape_inputs.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// Sets an entry of a Python dictionary, whose value is one word.
@@ -40,4 +40,4 @@ void update_export_metadata(Model& model, const Type& old, const Type& picture) 
   model.set_metadata(std::move(metadata));
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

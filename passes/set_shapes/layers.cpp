@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "editing/graphs.h"
-#include "set_shapes/proof.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 void carry_through(const Step& step) {
@@ -282,4 +282,4 @@ void add_layer_rules(BatchRules& rules) {
   add_rule(rules, refuse_whole_tensor, {"DynamicQuantizeLinear", "Unique"});
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -1,10 +1,10 @@
-#include "set_shapes/proof.h"
+#include "proof.h"
 
 #include <algorithm>
 
 #include "onnx_surgeon/operators.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 BatchRule find_rule(const Node& node) {
@@ -107,4 +107,4 @@ void Proof::set_growth(Value value, Ints growth) {
   if (value && growth != Ints(growth.size(), fixed)) growths_[value] = std::move(growth);
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

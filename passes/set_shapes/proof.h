@@ -12,11 +12,11 @@
 #include <unordered_set>
 #include <vector>
 
-#include "editing/words.h"
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/inference.h"
+#include "onnx_surgeon/toolkit.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 
 /// Where the samples lie in a tensor. The axis may be merged with others: it then counts `outer`
 /// steps of the whole batch, within which each sample's elements are adjacent.
@@ -65,7 +65,7 @@ class Proof {
 
   const Inference& facts;
   const Batch batch;
-  editing::Remarks warnings;
+  Remarks warnings;
 
  private:
   void visit(const Node& node);
@@ -135,4 +135,4 @@ void add_control_rules(BatchRules& rules);
 /// Follows arithmetic on the batch size. Returns false if the node does something else.
 bool follow_sizes(const Step& step);
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -1,13 +1,15 @@
-#include "set_shapes/reshape_inputs.h"
+#include "reshape_inputs.h"
 
-#include "editing/annotations.h"
+#include <algorithm>
 
-namespace onnx_surgeon::batching {
+#include "onnx_surgeon/toolkit.h"
+
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// What each symbol of the inputs has become, or unknown if it has become several things.
-editing::Substitutions changed_symbols(const InputShapes& shapes) {
-  editing::Substitutions symbols;
+Substitutions changed_symbols(const InputShapes& shapes) {
+  Substitutions symbols;
   for (const auto& [input, shape] : shapes) {
     for (std::size_t axis = 0; input.shape() && axis < shape.size(); ++axis) {
       const std::string& symbol = (*input.shape())[axis].symbol();
@@ -33,7 +35,7 @@ bool changes_numbers(const InputShapes& shapes) {
 }  // namespace
 
 void reshape_inputs(Model& model, const InputShapes& shapes) {
-  const editing::Substitutions symbols = changed_symbols(shapes);
+  const Substitutions symbols = changed_symbols(shapes);
   const bool keeps_numbers = !changes_numbers(shapes);
   const auto loosened = [&](const Dim& dim) {
     if (const auto found = symbols.find(dim.symbol()); found != symbols.end()) return found->second;
@@ -41,17 +43,17 @@ void reshape_inputs(Model& model, const InputShapes& shapes) {
   };
   for (const Graph* graph : model.graphs()) {
     const bool is_main = graph == &model.graph();
-    for (const Value value : editing::values_of(*graph)) {
+    for (const Value value : values_of(*graph)) {
       if (!value.type().is_known() || value.initializer() || (is_main && value.is_input()))
         continue;
       // Inference can say the rest again; nothing can for the result of an unknown operator.
       const auto producer = value.producer();
       const bool is_needed = value.is_output() || !producer || !producer->is_standard();
       const bool is_stale = !is_needed && value.metadata() == Metadata{};
-      value.set_type(is_stale ? Type() : editing::with_dims(value.type(), loosened));
+      value.set_type(is_stale ? Type() : with_dims(value.type(), loosened));
     }
   }
   for (const auto& [input, shape] : shapes) input.set_type(input.type().with_shape(shape));
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

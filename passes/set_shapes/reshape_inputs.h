@@ -6,7 +6,7 @@
 #include "onnx_surgeon/model.h"
 #include "onnx_surgeon/report.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 
 using InputShapes = std::vector<std::pair<Value, Shape>>;
 
@@ -32,4 +32,4 @@ void require_no_built_in_size(const Model& model, const InputShapes& shapes, Rep
 /// Keeps what Ultralytics' exporter recorded of the picture true, now that it is no longer `old`.
 void update_export_metadata(Model& model, const Type& old, const Type& picture);
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "editing/graphs.h"
-#include "set_shapes/proof.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// `factor` times the sizes of the axes before `axis`.
@@ -244,4 +244,4 @@ void add_reshaping_rules(BatchRules& rules) {
   add_rule(rules, carry_resize, {"Resize", "Upsample"});
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

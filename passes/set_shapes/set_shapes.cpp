@@ -1,27 +1,29 @@
 #include "onnx_surgeon/passes/set_shapes.h"
 
-#include "editing/annotations.h"
-#include "editing/words.h"
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/registry.h"
-#include "set_shapes/reshape_inputs.h"
+#include "onnx_surgeon/toolkit.h"
+#include "reshape_inputs.h"
 
 namespace onnx_surgeon {
-namespace batching {
+namespace resizing {
 namespace {
 
 std::pair<Value, Shape> read_shape(const Graph& graph, const std::string& word) {
   const std::vector<Value> required = graph.required_inputs();
-  const auto [name, text] =
-      required.size() == 1 && word.find('=') == std::string::npos
-          ? editing::Assignment{required[0].name(), word}
-          : editing::split_assignment(word, graph, "--shape NAME=1x3x640x640");
+  const auto [name, text] = required.size() == 1 && word.find('=') == std::string::npos
+                                ? Assignment{required[0].name(), word}
+                                : split_assignment(word, graph, "--shape NAME=1x3x640x640");
   const Value input = graph.input(name);
   const Shape shape = parse_shape(text);
   const Type& type = input.type();
   const auto fallback = input.initializer();
   if (!type.is_tensor() || type.rank().value_or(shape.size()) != shape.size() ||
-      (fallback && !editing::are_compatible(fallback->type(), type.with_shape(shape)))) {
+      (fallback && !are_compatible(fallback->type(), type.with_shape(shape)))) {
     throw Error(ErrorCode::shape_mismatch,
                 fmt::format("it is {}{}, and cannot take the shape {}", to_string(type),
                             fallback ? " with a default" : "", to_string(shape)))
@@ -85,7 +87,7 @@ void reshape_with_proof(Model& model, InputShapes shapes, bool was_sound, Report
 }
 
 }  // namespace
-}  // namespace batching
+}  // namespace resizing
 
 Report set_shapes(Model& model, const SetShapesOptions& options) {
   if (options.shapes.empty() && options.batch.empty()) {
@@ -98,23 +100,23 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
   const FaultCheck faults(model);
   Transaction transaction(model);
   Report report;
-  const batching::InputShapes shapes = batching::read_shapes(graph, options.shapes);
-  if (!shapes.empty() && options.force) batching::reshape_inputs(model, shapes);
+  const resizing::InputShapes shapes = resizing::read_shapes(graph, options.shapes);
+  if (!shapes.empty() && options.force) resizing::reshape_inputs(model, shapes);
   if (!shapes.empty() && !options.force)
-    batching::reshape_with_proof(model, shapes, faults.was_sound(), report);
+    resizing::reshape_with_proof(model, shapes, faults.was_sound(), report);
   if (!options.batch.empty()) {
-    const Dim size = batching::read_batch(options.batch);
-    batching::set_batch(model, batching::batched_inputs(graph, report), size, options.force,
+    const Dim size = resizing::read_batch(options.batch);
+    resizing::set_batch(model, resizing::batched_inputs(graph, report), size, options.force,
                         report);
   }
   const Inference facts = faults.require_no_new_fault(
       "the model has other sizes built in; export it again at this size");
-  editing::declare_outputs(model, facts);
+  declare_outputs(model, facts);
 
   for (const auto& [input, type] : before) {
     if (input.is_erased() || input.type() == type) continue;
     ++report.changes;
-    batching::update_export_metadata(model, type, input.type());
+    resizing::update_export_metadata(model, type, input.type());
     report.notes.push_back(
         fmt::format("{} is now {}", quote(input.name()), to_string(input.type())));
   }

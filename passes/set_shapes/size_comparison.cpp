@@ -1,16 +1,14 @@
-#include "set_shapes/size_comparison.h"
+#include "size_comparison.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "editing/graphs.h"
+#include "onnx_surgeon/toolkit.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
-
-using editing::is_any_of;
 
 /// The number of runs that the first `count` axes make.
 double runs_before(const Ints& sizes, std::size_t count) {
@@ -38,7 +36,7 @@ bool SizeComparison::changes(Value value, std::int64_t axis) const {
   const auto& old = old_.shape(value);
   const auto& now = new_.shape(value);
   if (!old || !now || old->size() != now->size()) return false;
-  const auto at = editing::from_front(axis, old->size());
+  const auto at = normalize_axis(axis, old->size());
   return at && (*old)[*at].number() && (*now)[*at].number() && (*old)[*at] != (*now)[*at];
 }
 
@@ -54,8 +52,7 @@ bool SizeComparison::is_same_constant(Value value) const {
 }
 
 std::string SizeComparison::unknown_result(const Node& node) const {
-  const bool slides =
-      node.op_type().ends_with("Pool") || is_any_of(node, {"Conv", "Resize", "Upsample"});
+  const bool slides = node.op_type().ends_with("Pool") || node.is({"Conv", "Resize", "Upsample"});
   for (const Value output : node.outputs()) {
     if (!output) continue;
     const Type& type = new_.type(output);
@@ -157,9 +154,8 @@ std::string SizeComparison::fixed_indices(const Node& node) const {
 
 std::string SizeComparison::fixed_layer(const Node& node) const {
   const Value x = node.input(0);
-  if (is_any_of(node, {"LSTM", "GRU", "RNN"})
-          ? changes(x, -1)
-          : !node.op_type().ends_with("Pool") && changes(x, 1)) {
+  if (node.is({"LSTM", "GRU", "RNN"}) ? changes(x, -1)
+                                      : !node.op_type().ends_with("Pool") && changes(x, 1)) {
     return "its weights are for the old number of channels";
   }
   const Ints kernel = node.op_type().ends_with("Pool")
@@ -199,48 +195,46 @@ std::string SizeComparison::size_as_number(const Node& node) const {
 }
 
 std::string SizeComparison::objection(const Node& node) const {
-  if (features_.contains(node.output()) && is_any_of(node, {"Mul", "Div", "Clip"})) {
+  if (features_.contains(node.output()) && node.is({"Mul", "Div", "Clip"})) {
     if (std::string reason = size_as_number(node); !reason.empty()) return reason;
   }
   if (std::ranges::none_of(node.inputs(), [&](Value input) { return changes(input); })) return "";
   if (std::string reason = unknown_result(node); !reason.empty()) return reason;
   if (node.is("Reshape")) return fixed_reshape(node);
   if (node.is("Slice")) return fixed_slice(node);
-  if (is_any_of(node, {"Gather", "GatherElements", "GatherND", "Scatter", "ScatterElements",
-                       "ScatterND"})) {
+  if (node.is(
+          {"Gather", "GatherElements", "GatherND", "Scatter", "ScatterElements", "ScatterND"})) {
     return fixed_indices(node);
   }
-  if (is_any_of(node, {"Expand", "Resize"}) ||
-      (node.is("ConvTranspose") && !changes(node.input(0), 1))) {
+  if (node.is({"Expand", "Resize"}) || (node.is("ConvTranspose") && !changes(node.input(0), 1))) {
     return fixed_result(node);
   }
-  if (is_any_of(node,
-                {"AveragePool", "BatchNormalization", "ConvTranspose", "GroupNormalization", "GRU",
-                 "InstanceNormalization", "LpPool", "LSTM", "MaxPool", "QLinearConv", "RNN"})) {
+  if (node.is({"AveragePool", "BatchNormalization", "ConvTranspose", "GroupNormalization", "GRU",
+               "InstanceNormalization", "LpPool", "LSTM", "MaxPool", "QLinearConv", "RNN"})) {
     return fixed_layer(node);
   }
-  const bool broadcasts = is_any_of(node, {"Add",
-                                           "And",
-                                           "Div",
-                                           "Equal",
-                                           "Greater",
-                                           "GreaterOrEqual",
-                                           "LayerNormalization",
-                                           "Less",
-                                           "LessOrEqual",
-                                           "Max",
-                                           "Mean",
-                                           "Min",
-                                           "Mod",
-                                           "Mul",
-                                           "Or",
-                                           "Pow",
-                                           "PRelu",
-                                           "RMSNormalization",
-                                           "Sub",
-                                           "Sum",
-                                           "Where",
-                                           "Xor"});
+  const bool broadcasts = node.is({"Add",
+                                   "And",
+                                   "Div",
+                                   "Equal",
+                                   "Greater",
+                                   "GreaterOrEqual",
+                                   "LayerNormalization",
+                                   "Less",
+                                   "LessOrEqual",
+                                   "Max",
+                                   "Mean",
+                                   "Min",
+                                   "Mod",
+                                   "Mul",
+                                   "Or",
+                                   "Pow",
+                                   "PRelu",
+                                   "RMSNormalization",
+                                   "Sub",
+                                   "Sum",
+                                   "Where",
+                                   "Xor"});
   return broadcasts ? fixed_operand(node) : "";
 }
 
@@ -249,7 +243,7 @@ std::optional<Obstacle> SizeComparison::first_obstacle(const Graph& graph) {
     if (old_.fault(node) || node.output_count() == 0) continue;
     if (const auto fault = new_.fault(node)) return Obstacle{node, *fault, true};
     const auto is_feature = [&](Value input) { return features_.contains(input); };
-    if (node.op_type().find("Conv") != std::string::npos || is_any_of(node, {"MatMul", "Gemm"}) ||
+    if (node.op_type().find("Conv") != std::string::npos || node.is({"MatMul", "Gemm"}) ||
         (!node.is("Shape") && std::ranges::any_of(node.inputs(), is_feature))) {
       for (const Value output : node.outputs()) {
         if (output) features_.insert(output);
@@ -266,4 +260,4 @@ std::optional<Obstacle> SizeComparison::first_obstacle(const Graph& graph) {
   return std::nullopt;
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

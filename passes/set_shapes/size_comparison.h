@@ -5,7 +5,7 @@
 
 #include "onnx_surgeon/inference.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 
 /// A node that stands in the way of other sizes.
 struct Obstacle {
@@ -48,4 +48,4 @@ class SizeComparison {
   std::unordered_set<Value> features_;
 };
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "onnx_surgeon/passes/inline.h"
-#include "set_shapes/reshape_inputs.h"
-#include "set_shapes/size_comparison.h"
+#include "reshape_inputs.h"
+#include "size_comparison.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// An axis of an input that had a fixed size, and gets another or none.
@@ -154,4 +154,4 @@ void require_no_built_in_size(const Model& model, const InputShapes& shapes, Rep
   if (odd && odd->fails) report.warnings.push_back(warn(*odd));
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

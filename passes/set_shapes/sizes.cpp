@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "editing/graphs.h"
 #include "onnx_surgeon/evaluate.h"
-#include "set_shapes/proof.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
-
-using editing::is_any_of;
 
 constexpr std::int64_t max_list_size = 1024;
 
@@ -102,7 +100,7 @@ std::int64_t combined(const Node& node, const std::vector<Operand>& in, std::siz
   const bool first_grows = in[0].growth(i) == proportional;
   const bool second_grows = in[1].growth(i) == proportional;
   if (first_grows && second_grows) {
-    if (is_any_of(node, {"Div", "Equal"})) return fixed;
+    if (node.is({"Div", "Equal"})) return fixed;
     return node.is("Add") ? proportional : irregular;
   }
   const Operand& other = in[first_grows ? 1 : 0];
@@ -154,13 +152,13 @@ bool follow_sizes(const Step& step) {
                           [&](Value v) { return step.proof.layout(v).has_value(); })) {
     return false;
   }
-  if (is_any_of(node, {"Gather", "Slice", "Concat", "Split", "Squeeze", "Unsqueeze", "Identity"}) ||
+  if (node.is({"Gather", "Slice", "Concat", "Split", "Squeeze", "Unsqueeze", "Identity"}) ||
       (node.is("Reshape") && step.proof.growth(node.input(0)))) {
     follow_moves(step);
   } else if (node.is("Cast") && keeps_sizes(step.facts.dtype(node.output()))) {
     step.proof.set_growth(node.output(), growth_of(step, node.input(0)));
-  } else if (is_any_of(node, {"Add", "Sub", "Mul", "Div", "Mod", "Equal", "Where", "Floor", "Ceil",
-                              "Max", "Min", "Less", "Greater", "Cast", "Not", "Sqrt"})) {
+  } else if (node.is({"Add", "Sub", "Mul", "Div", "Mod", "Equal", "Where", "Floor", "Ceil", "Max",
+                      "Min", "Less", "Greater", "Cast", "Not", "Sqrt"})) {
     follow_elementwise(step);
   } else if (node.is("ReduceProd")) {
     follow_product(step);
@@ -170,4 +168,4 @@ bool follow_sizes(const Step& step) {
   return true;
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

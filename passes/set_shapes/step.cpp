@@ -1,10 +1,12 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
-#include "editing/graphs.h"
-#include "set_shapes/proof.h"
+#include "onnx_surgeon/toolkit.h"
+#include "proof.h"
 
-namespace onnx_surgeon::batching {
+namespace onnx_surgeon::resizing {
 namespace {
 
 /// Larger constants are not searched for repeats.
@@ -13,7 +15,7 @@ constexpr std::size_t max_repeated_bytes = std::size_t{1} << 26U;
 void replace_input(const Node& node, std::size_t input, Value value) {
   const Value old = node.input(input);
   node.set_input(input, value);
-  editing::erase_unused({old});
+  erase_unused({old});
 }
 
 /// The size of `value` along `axis`, as a list of one.
@@ -33,7 +35,7 @@ Value with_element(Builder& build, Value list, std::size_t index, Value element)
     };
     if (const auto known = element.constant()) {
       numbers.at(index) = known->to_ints().at(0);
-      editing::erase_unused({element});
+      erase_unused({element});
       return like_list(numbers);
     }
     if (at > 0) parts.push_back(like_list(Ints(numbers.begin(), numbers.begin() + at)));
@@ -129,7 +131,7 @@ const Shape& Step::shape(Value value) const {
 
 std::size_t Step::axis(std::int64_t axis) const {
   if (axis >= 0) return static_cast<std::size_t>(axis);
-  const auto index = editing::from_front(axis, rank());
+  const auto index = normalize_axis(axis, rank());
   if (!index) gives_up(fmt::format("axis {} is out of range", axis));
   return *index;
 }
@@ -187,7 +189,7 @@ void Step::spread(std::size_t input, std::size_t axis, Value like) const {
     const Value count = size ? build.ints({*size}) : size_along(build, like, like_axis);
     const Value shape = with_element(build, ones, axis, count);
     reader.set_input(input, build.op("Expand", {reader.input(input), shape}));
-    editing::erase_unused({ones});
+    erase_unused({ones});
   });
 }
 
@@ -208,4 +210,4 @@ void Step::set_element(std::size_t input, std::size_t index, Value like) const {
   });
 }
 
-}  // namespace onnx_surgeon::batching
+}  // namespace onnx_surgeon::resizing

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fold_constants/cancellation.h"
-#include "simplify/affine.h"
+#include "affine.h"
+#include "folding/cancellation.h"
 
 namespace onnx_surgeon::rules {
 namespace {

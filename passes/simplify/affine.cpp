@@ -1,9 +1,9 @@
-#include "simplify/affine.h"
+#include "affine.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "fold_constants/cancellation.h"
+#include "folding/cancellation.h"
 
 namespace onnx_surgeon::rules {
 namespace {

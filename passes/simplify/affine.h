@@ -2,7 +2,7 @@
 
 // Per-channel scales and shifts, and the layers whose weights can take them in.
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "onnx_surgeon/pattern.h"
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {

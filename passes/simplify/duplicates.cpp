@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "onnx_surgeon/operators.h"
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {

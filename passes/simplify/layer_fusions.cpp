@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {

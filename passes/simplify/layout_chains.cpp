@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {
@@ -127,7 +127,7 @@ Outcome merge_casts(const Node& outer, Patch& patch) {
 }
 
 std::optional<std::int64_t> axis_of(const Node& node, const Inference& facts) {
-  return from_front(node.int_attribute("axis", 0), facts.type(node.output()).rank());
+  return known_axis(node.int_attribute("axis", 0), facts.type(node.output()).rank());
 }
 
 // Also drops empty inputs.

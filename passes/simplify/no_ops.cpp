@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "onnx_surgeon/operators.h"
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {

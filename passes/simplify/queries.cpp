@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 

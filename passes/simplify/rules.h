@@ -1,8 +1,8 @@
 #pragma once
 
-#include "editing/graphs.h"
-#include "fold_constants/folding.h"
-#include "simplify/steps.h"
+#include "folding/folding.h"
+#include "onnx_surgeon/toolkit.h"
+#include "steps.h"
 
 namespace onnx_surgeon::rules {
 
@@ -28,9 +28,9 @@ inline bool same_shape(const Inference& facts, const Value& a, const Value& b) {
 }
 
 /// `axis` counted from the front, if it is in range and that can be told.
-inline std::optional<std::int64_t> from_front(std::int64_t axis, std::optional<std::size_t> rank) {
+inline std::optional<std::int64_t> known_axis(std::int64_t axis, std::optional<std::size_t> rank) {
   if (!rank) return axis >= 0 ? std::optional(axis) : std::nullopt;
-  return editing::from_front(axis, *rank);
+  return normalize_axis(axis, *rank);
 }
 
 /// The one element of a constant.

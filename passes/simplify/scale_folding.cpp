@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simplify/affine.h"
+#include "affine.h"
 
 namespace onnx_surgeon::rules {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 #include <memory>
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {

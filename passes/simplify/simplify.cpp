@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
-#include "fold_constants/declaration.h"
+#include "folding/declaration.h"
 #include "onnx_surgeon/registry.h"
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon {
 namespace rules {
@@ -123,6 +123,7 @@ Report simplify(Model& model, const SimplifyOptions& options) {
 }
 
 void declare_simplify(Registry& registry) {
+  folding::declare_pass(registry);
   auto pass = registry.add_pass(
       "simplify", "Fold constants, remove no-ops and duplicates, and fuse layers", simplify);
   folding::declare_options(pass);

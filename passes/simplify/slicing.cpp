@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-#include "simplify/rules.h"
+#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {
@@ -27,7 +27,7 @@ std::optional<Cuts> cuts_of(const Node& slice, const Inference& facts) {
   if (ends->size() != starts->size() || !fits(*axes) || !fits(*steps)) return std::nullopt;
   Cuts cuts;
   for (std::size_t i = 0; i < starts->size(); ++i) {
-    const auto axis = from_front(axes->empty() ? static_cast<std::int64_t>(i) : (*axes)[i],
+    const auto axis = known_axis(axes->empty() ? static_cast<std::int64_t>(i) : (*axes)[i],
                                  facts.type(slice.input(0)).rank());
     const Cut cut{(*starts)[i], (*ends)[i], steps->empty() ? 1 : (*steps)[i]};
     if (!axis || !cuts.emplace(*axis, cut).second) return std::nullopt;
@@ -97,7 +97,7 @@ Outcome merge_slices(const Node& outer, Patch& patch) {
 std::optional<std::int64_t> lone_axis(const Node& node, const Inference& facts) {
   const auto axes = facts.ints(node, "axes");
   if (!axes || axes->size() != 1) return std::nullopt;
-  return from_front(axes->front(),
+  return known_axis(axes->front(),
                     facts.type(node.is("Squeeze") ? node.input(0) : node.output()).rank());
 }
 
@@ -127,7 +127,7 @@ Outcome reshape_index(const Node& node, Patch& patch) {
   if (!index || index->dims() != (adds_axis ? Ints() : Ints{1})) return no_match;
   const auto axis = lone_axis(node, facts);
   if (!axis ||
-      axis != from_front(gather->int_attribute("axis", 0), facts.type(gather->input(0)).rank())) {
+      axis != known_axis(gather->int_attribute("axis", 0), facts.type(gather->input(0)).rank())) {
     return no_match;
   }
   if (adds_axis && is_size_list(facts, gather->input(0))) return no_match;

@@ -1,13 +1,11 @@
-#include "simplify/steps.h"
+#include "steps.h"
 
 #include <algorithm>
 
-#include "editing/graphs.h"
+#include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::rules {
 namespace {
-
-using editing::is_any_of;
 
 bool is_step(const Use& use) {
   const Node& node = use.node;
@@ -20,16 +18,16 @@ bool is_step(const Use& use) {
     const auto like = node.input(1) ? node.input(1).constant() : std::nullopt;
     return use.index == 0 && !(like && is_floating(like->dtype()));
   }
-  if (is_any_of(node, {"Resize", "Upsample"})) return use.index > 0;
-  return is_any_of(node, {"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less",
-                          "LessOrEqual", "Mod", "NonZero", "OneHot", "Range", "Round", "Sign"});
+  if (node.is({"Resize", "Upsample"})) return use.index > 0;
+  return node.is({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+                  "Mod", "NonZero", "OneHot", "Range", "Round", "Sign"});
 }
 
 /// Runtimes differ in the last digits of these, so no model can depend on the ones before them.
 bool blurs(const Node& node) {
   return !node.is_standard() || node.op_type().ends_with("Normalization") ||
-         is_any_of(node, {"Conv", "ConvTranspose", "Einsum", "Erf", "Gelu", "Gemm", "GRU", "LSTM",
-                          "MatMul", "RNN", "Sigmoid", "Softmax", "Tanh"});
+         node.is({"Conv", "ConvTranspose", "Einsum", "Erf", "Gelu", "Gemm", "GRU", "LSTM", "MatMul",
+                  "RNN", "Sigmoid", "Softmax", "Tanh"});
 }
 
 /// Adds what is computed from the digits of `value`. Returns false on meeting a step.
@@ -45,8 +43,8 @@ bool add_successors(Value value, std::vector<Value>& next) {
     std::vector<Graph*> bodies = node.subgraphs();
     const Function* function = node.graph().model().find_function(node);
     if (function) bodies.push_back(&function->body());
-    const bool reads_no_digit = is_any_of(node, {"Shape", "Size", "QuantizeLinear", "ArgMax",
-                                                 "DynamicQuantizeLinear", "NonMaxSuppression"}) ||
+    const bool reads_no_digit = node.is({"Shape", "Size", "QuantizeLinear", "ArgMax",
+                                         "DynamicQuantizeLinear", "NonMaxSuppression"}) ||
                                 (node.is("CastLike") && use.index == 1);
     if (reads_no_digit || (!function && blurs(node))) continue;
     for (const Graph* body : bodies) {

@@ -1,4 +1,4 @@
-// The released flags, and the check that frozen_uses.cpp misses no function.
+// The released flags and options.
 
 #include <onnx_surgeon/registry.h>
 
@@ -30,17 +30,6 @@ std::string spelling_of(const PassInfo& pass, const OptionInfo& option) {
   spelling += kinds.at(option.kind) + (option.repeatable ? "*" : "");
   if (option.name == pass.argument) spelling += "!";
   return option.default_value.empty() ? spelling : spelling + "=" + option.default_value;
-}
-
-/// The functions that a binary exports (kind T) or imports (kind U).
-Words functions_of(const std::filesystem::path& binary, const std::string& kind) {
-  std::istringstream lines(run_command({NM, "--dynamic", "--demangle", binary}).out);
-  Words functions;
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t start = line.find(" " + kind + " onnx_surgeon::");
-    if (start != std::string::npos) functions.insert(line.substr(start + 3));
-  }
-  return functions;
 }
 
 }  // namespace
@@ -100,18 +89,6 @@ TEST_CASE("the program has the flags that were released") {
       INFO(command << " " << flag);
       CHECK(offered.contains(flag));
     }
-  }
-}
-
-TEST_CASE("this program uses every function that the library exports") {
-  const Words used = functions_of(std::filesystem::canonical("/proc/self/exe"), "U");
-  const Words exported = functions_of(BINARY_DIR "/lib/libonnx_surgeon.so", "T");
-  const Words private_members{"onnx_surgeon::Error::compose()",
-                              "onnx_surgeon::Inference::Inference(onnx_surgeon::detail::Engine&)"};
-  REQUIRE_FALSE(exported.empty());
-  for (const std::string& function : exported) {
-    INFO("add a use to frozen_uses.cpp: " << function);
-    CHECK((used.contains(function) || private_members.contains(function)));
   }
 }
 

@@ -1,4 +1,4 @@
-#include <onnx/onnx_pb.h>
+#include <onnx/onnx-ml.pb.h>
 #include <onnx_surgeon/passes/simplify.h>
 #include <onnx_surgeon/proto.h>
 

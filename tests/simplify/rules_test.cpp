@@ -151,8 +151,9 @@ std::set<std::string> names_between(const std::string& text, const std::string& 
 /// No API lists the rules, so this reads the `{"name", ...}` that declares each one.
 std::set<std::string> declared_rules() {
   std::set<std::string> names;
-  for (const char* folder : {"/passes/simplify", "/passes/fold_constants"}) {
+  for (const char* folder : {"/passes/simplify", "/passes/simplify/folding"}) {
     for (const auto& file : std::filesystem::directory_iterator(SOURCE_DIR + std::string(folder))) {
+      if (file.is_directory()) continue;
       std::string code = read_file(file.path());
       std::erase_if(code, [](char c) { return c == ' ' || c == '\n'; });
       names.merge(names_between(code, "{\"", "\",{"));

@@ -1,4 +1,4 @@
-#include "yaml/yaml.h"
+#include "onnx_surgeon/yaml.h"
 
 #include <fmt/format.h>
 

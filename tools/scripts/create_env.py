@@ -11,10 +11,15 @@ import yaml
 async def create(description: Path, prefix: Path) -> None:
     wanted = yaml.safe_load(description.read_text())
     channels = [channel for channel in wanted["channels"] if channel != "nodefaults"]
+    *from_conda, from_pypi = wanted["dependencies"]
     packages = await rattler.solve(
-        channels, wanted["dependencies"], virtual_packages=rattler.VirtualPackage.detect()
+        channels, from_conda, virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(packages, prefix, show_progress=False)
+    pip = [str(prefix / "bin/python"), "-I", "-m", "pip", "install", "--quiet"]
+    process = await asyncio.create_subprocess_exec(*pip, *from_pypi["pip"])
+    if await process.wait():
+        sys.exit("pip could not install " + ", ".join(from_pypi["pip"]))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,30 @@
+#pragma once
+
+// Which custom operators are known. Inference stands below the registry, so the registry hands its
+// tables down through here.
+
+#include <map>
+#include <string>
+
+#include "onnx_surgeon/operators.h"
+
+namespace onnx_surgeon::detail {
+
+using OperatorTable = std::map<std::string, CustomOperator, std::less<>>;
+
+/// Says how to get the process's table. It is asked for when an uncommon operator is first met.
+void set_default_operators(const OperatorTable& (*get)()) noexcept;
+
+/// While it lives, this thread looks in `table` before the process's.
+class OperatorScope {
+ public:
+  explicit OperatorScope(const OperatorTable& table);
+  OperatorScope(const OperatorScope&) = delete;
+  OperatorScope& operator=(const OperatorScope&) = delete;
+  ~OperatorScope();
+
+ private:
+  const OperatorTable* outer_;
+};
+
+}  // namespace onnx_surgeon::detail

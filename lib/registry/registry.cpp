@@ -1,0 +1,109 @@
+#include "onnx_surgeon/registry.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "registry/data.h"
+#include "registry/plugins.h"
+
+namespace onnx_surgeon {
+
+namespace {
+
+const OptionInfo& option_of(const PassInfo& pass, const std::string& name) {
+  if (const OptionInfo* option = pass.find_option(name)) return *option;
+  std::vector<std::string> known;
+  known.reserve(pass.options.size());
+  for (const OptionInfo& option : pass.options) known.push_back(option.name);
+  throw Error(ErrorCode::invalid_argument, "there is no option " + quote(name))
+      .hint(known.empty() ? "this pass has no options" : did_you_mean(name, known));
+}
+
+/// The settings under their options' own names, each read once by itself so that a fault is named.
+Settings checked_settings(const PassInfo& pass, const Settings& settings) {
+  Settings checked;
+  std::set<std::string> given;
+  for (const auto& [name, word] : settings) {
+    const OptionInfo& option = option_of(pass, name);
+    try {
+      if (!given.insert(option.name).second && !option.repeatable) {
+        throw Error(ErrorCode::invalid_argument, "it is given twice");
+      }
+      pass.configure({checked.emplace_back(option.name, word)});
+    } catch (Error& error) {
+      error.at("--" + name);
+      throw;
+    }
+  }
+  if (!pass.argument.empty() && !given.contains(pass.argument)) {
+    throw Error(ErrorCode::invalid_argument, "it needs its " + pass.argument)
+        .hint("write --pass " + pass.name + "=<" + pass.argument + ">");
+  }
+  return checked;
+}
+
+}  // namespace
+
+Registry::Registry() : data_(std::make_shared<Data>()) {}
+Registry::~Registry() = default;
+
+PassInfo& Registry::add_pass_info(std::string name, std::string help) {
+  const auto [at, is_new] = data_->passes.try_emplace(name);
+  if (!is_new) throw Error(ErrorCode::plugin, "there is a pass named " + quote(name) + " already");
+  return at->second = {.name = std::move(name), .help = std::move(help)};
+}
+
+void Registry::add_operator(CustomOperator custom) {
+  const std::string op_type = custom.op_type;
+  if (!data_->operators.try_emplace(op_type, std::move(custom)).second) {
+    throw Error(ErrorCode::plugin, "operator " + quote(op_type) + " is defined already");
+  }
+}
+
+void Registry::load_plugin(const std::filesystem::path& path) {
+  try {
+    const detail::PluginEntry& entry = detail::open_plugin(path);
+    if (data_->plugins.contains(&entry)) return;
+    entry.declare(*this);
+    data_->plugins.insert(&entry);
+  } catch (Error& error) {
+    error.at(path.string());
+    throw;
+  }
+}
+
+std::vector<const PassInfo*> Registry::passes() const {
+  std::vector<const PassInfo*> all;
+  all.reserve(data_->passes.size());
+  for (const auto& [name, info] : data_->passes) all.push_back(&info);
+  return all;
+}
+
+const PassInfo& Registry::pass(std::string_view name) const {
+  if (const auto found = data_->passes.find(name); found != data_->passes.end())
+    return found->second;
+  std::vector<std::string> known;
+  for (const PassInfo* info : passes()) known.push_back(info->name);
+  throw Error(ErrorCode::invalid_argument, "there is no pass named " + quote(name))
+      .hint(did_you_mean(name, known));
+}
+
+const CustomOperator* Registry::find_operator(std::string_view op_type) const {
+  const auto found = data_->operators.find(op_type);
+  return found == data_->operators.end() ? nullptr : &found->second;
+}
+
+std::function<Report(Model&)> Registry::configure(std::string_view name,
+                                                  const Settings& settings) const {
+  const PassInfo& info = pass(name);
+  return [data = data_, run = info.configure(checked_settings(info, settings))](Model& model) {
+    const detail::OperatorScope scope(data->operators);
+    Transaction transaction(model);
+    Report report = run(model);
+    transaction.commit();
+    return report;
+  };
+}
+
+}  // namespace onnx_surgeon

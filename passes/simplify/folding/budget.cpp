@@ -1,0 +1,68 @@
+#include "budget.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "folding.h"
+#include "onnx_surgeon/text.h"
+
+namespace onnx_surgeon::folding {
+namespace {
+
+/// About what a node takes in a file: growth up to this costs nothing.
+constexpr std::int64_t node_bytes = 128;
+
+std::size_t share_for(std::int64_t growth) {
+  return std::cmp_greater(std::abs(growth), trivial_bytes) ? 1 : 0;
+}
+
+std::int64_t parse_budget(const std::string& text, const Model& model) {
+  const auto share = [&](double percent) {
+    return static_cast<double>(weight_bytes(model)) * percent / 100;
+  };
+  if (text == "auto") return static_cast<std::int64_t>(std::max(share(5), 65536.0));
+  double amount = -1;
+  std::string unit =
+      ascii::upper(std::from_chars(text.data(), text.data() + text.size(), amount).ptr);
+  std::erase(unit, ' ');
+  if (unit.ends_with("IB")) unit.resize(unit.size() - 2);
+  if (unit.ends_with('B')) unit.pop_back();
+  const std::size_t power = unit.empty() ? 0 : std::string_view("KMG").find(unit) + 1;
+  if (!(amount >= 0) || unit.size() > 1 || (power == 0 && !unit.empty() && unit != "%")) {
+    throw Error(ErrorCode::invalid_argument, "--max-growth: " + quote(text) + " is not a size")
+        .hint("write 0, 500KB, 2MB, 10% or auto");
+  }
+  const double bytes = unit == "%" ? share(std::min(amount, 1e12))
+                                   : amount * static_cast<double>(1U << (10 * power));
+  return static_cast<std::int64_t>(std::min(bytes, 1e15));
+}
+
+}  // namespace
+
+Budget::Budget(const std::string& text, const Model& model) : total_(parse_budget(text, model)) {
+  shares_[0].limit = std::min(total_ / 2, 16384 + total_ / 16);
+  shares_[1].limit = total_ - shares_[0].limit;
+}
+
+std::int64_t Budget::largest() const {
+  const auto small = std::min<std::int64_t>(shares_[0].limit, trivial_bytes);
+  return node_bytes + std::max(small, shares_[1].limit);
+}
+
+bool Budget::allows(std::int64_t growth) const {
+  return growth - node_bytes <= shares_.at(share_for(growth)).limit;
+}
+
+void Budget::spend(std::int64_t growth) {
+  Share& share = shares_.at(share_for(growth));
+  share.spent += growth > 0 ? std::max<std::int64_t>(growth - node_bytes, 0) : growth;
+  if (share.limit == 0 || share.spent <= share.limit) return;
+  share.limit = 0;
+  throw Overspent();
+}
+
+void Budget::restart() {
+  for (Share& share : shares_) share.spent = 0;
+}
+
+}  // namespace onnx_surgeon::folding

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "folding.h"
+
+namespace onnx_surgeon::folding {
+namespace {
+
+std::size_t pool_key(std::size_t tensor_hash, const Graph& graph) {
+  return tensor_hash ^ std::hash<const Graph*>()(&graph);
+}
+
+}  // namespace
+
+Value WeightPool::find(const Tensor& tensor, const Graph& graph) {
+  // Large weights are hashed by sample, so many may share a key; the search must stay short.
+  constexpr int most_compared = 8;
+  const std::size_t hash = tensor.hash();
+  for (const Graph* scope = &graph; scope;
+       scope = scope->owner() ? &scope->owner()->graph() : nullptr) {
+    int compared = 0;
+    for (auto [at, end] = by_hash_.equal_range(pool_key(hash, *scope)); at != end;) {
+      if (at->second.is_erased()) {
+        at = by_hash_.erase(at);
+        continue;
+      }
+      if (++compared > most_compared) break;
+      if (&at->second.graph() == scope && at->second.constant() == tensor) return at->second;
+      ++at;
+    }
+  }
+  return {};
+}
+
+void WeightPool::add(Value weight) {
+  if (weight.producer()) return;
+  by_hash_.emplace(pool_key(weight.constant()->hash(), weight.graph()), weight);
+  pooled_.resize(std::max(pooled_.size(), weight.id() + 1));
+  pooled_[weight.id()] = true;
+}
+
+Value WeightPool::representative(Value weight) {
+  if (weight.id() < pooled_.size() && pooled_[weight.id()]) return weight;
+  if (const Value equal = find(*weight.constant(), weight.graph())) return equal;
+  add(weight);
+  return weight;
+}
+
+std::size_t weight_bytes(const Model& model) {
+  std::size_t total = 0;
+  for (const Graph* graph : model.graphs()) {
+    for (const Value& weight : graph->initializers()) {
+      if (const auto tensor = weight.initializer()) total += tensor->byte_size();
+    }
+    for (const Node& node : graph->nodes()) {
+      const auto tensor =
+          node.is("Constant") && node.output() ? node.output().constant() : std::nullopt;
+      if (tensor) total += tensor->byte_size();
+    }
+  }
+  return total;
+}
+
+void handle_defaults(Model& model, bool freeze, Report& report) {
+  std::size_t count = 0;
+  for (const Value& input : model.graph().inputs()) {
+    if (!input.initializer()) continue;
+    ++count;
+    if (freeze) model.graph().remove_input(input);
+  }
+  if (count == 0) return;
+  if (freeze) {
+    report.changes += count;
+    report.notes.push_back("inputs whose default is now a constant: " + std::to_string(count));
+  } else {
+    report.warnings.push_back("weights that are also inputs, which a caller may override: " +
+                              std::to_string(count) + "; --freeze-initializers lets them fold");
+  }
+}
+
+}  // namespace onnx_surgeon::folding

@@ -1,2 +1,0 @@
-add_subdirectory(onnx-surgeon)
-add_subdirectory(fuzz)
