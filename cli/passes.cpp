@@ -14,10 +14,10 @@ constexpr std::size_t help_width = 100;
 
 // `text` as lines that start at column `indent`; the caller indents the first.
 std::string wrapped(std::string_view text, std::size_t indent) {
-  const std::size_t room = help_width - indent;
+  const std::size_t width = help_width - indent;
   std::string lines;
-  while (text.size() > room) {
-    const std::size_t space = text.rfind(' ', room);
+  while (text.size() > width) {
+    const std::size_t space = text.rfind(' ', width);
     if (space == std::string_view::npos) break;
     lines += fmt::format("{}\n{:{}}", text.substr(0, space), "", indent);
     text.remove_prefix(space + 1);
@@ -54,9 +54,11 @@ std::string spelling_of(const PassInfo& pass) {
 }
 
 std::string explanation_of(const OptionInfo& option, const PassInfo& pass) {
-  if (option.name == pass.argument) return option.help + " (required)";
+  const std::string allowed = option.allowed();
+  const std::string help = allowed.empty() ? option.help : option.help + ": " + allowed;
+  if (option.name == pass.argument) return help + " (required)";
   const bool unsaid = option.repeatable && option.help.find("epeat") == std::string::npos;
-  return option.help + (unsaid ? " (repeatable)" : "");
+  return help + (unsaid ? " (repeatable)" : "");
 }
 
 // Text that Markdown shows as it is, in a table too. Code spans need only their bars escaped.

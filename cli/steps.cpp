@@ -12,28 +12,27 @@ namespace onnx_surgeon::cli {
 namespace {
 
 // "NAME" or "NAME=VALUE".
-struct Assignment {
+struct Flag {
   std::string name;
   std::optional<std::string> value{};
 };
 
-Assignment split_assignment(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos) return {text};
-  return {text.substr(0, equals), text.substr(equals + 1)};
+Flag read_flag(const std::string& text) {
+  const auto assignment = split_assignment(text);
+  return assignment ? Flag{assignment->name, assignment->text} : Flag{text};
 }
 
-std::optional<Assignment> long_flag(const std::string& word) {
+std::optional<Flag> long_flag(const std::string& word) {
   if (!word.starts_with("--") || word == "--") return std::nullopt;
-  return split_assignment(word.substr(2));
+  return read_flag(word.substr(2));
 }
 
-bool takes_next_word(const Assignment& flag, const OptionInfo& option) {
+bool takes_next_word(const Flag& flag, const OptionInfo& option) {
   return !flag.value && option.kind != OptionInfo::Kind::flag;
 }
 
 // Moves `at` on to the value if that is the next word. It may be empty or start with one dash.
-std::string take_value(const Assignment& flag, const Words& words, std::size_t& at) {
+std::string take_value(const Flag& flag, const Words& words, std::size_t& at) {
   if (flag.value) return *flag.value;
   if (at + 1 == words.size() || words[at + 1].starts_with("--")) {
     throw usage_error("--" + flag.name + " needs a value");
@@ -42,7 +41,7 @@ std::string take_value(const Assignment& flag, const Words& words, std::size_t& 
 }
 
 Step step_for(const std::string& text) {
-  const auto [name, argument] = split_assignment(text);
+  const auto [name, argument] = read_flag(text);
   const PassInfo& pass = registry().pass(name);
   if (!argument) return {pass.name};
   if (pass.argument.empty()) {

@@ -20,6 +20,8 @@ struct NodeSpec {
   std::string domain{};
   std::string name{};
   std::string overload{};
+  /// Adds it even if the opset lacks its operator or an attribute.
+  bool unchecked = false;
 };
 
 /// Which value stands for which in a copy. Values that are not in it stand for themselves.
@@ -40,10 +42,12 @@ class ONNX_SURGEON_API Builder {
   /// Adds a standard operator and returns its first result.
   Value op(std::string op_type, std::vector<Value> inputs, Attributes attributes = {});
 
-  /// Adds any node. Integer lists that ONNX has moved from attributes to inputs may always be given
-  /// as attributes, and go where this opset wants them: `axes` (Squeeze, Unsqueeze, Reduce*),
-  /// `starts`, `ends`, `axes` and `steps` (Slice), `split`, `pads` (Pad), `k` (TopK), `shape`
-  /// (Reshape, Expand) and `repeats` (Tile).
+  /// Adds any node. In ONNX's own domain, it throws if the opset lacks the operator or one of the
+  /// attributes, unless a plugin or a function of the model defines the operator. Integer lists
+  /// that ONNX has moved from attributes to inputs may always be given as attributes, and go where
+  /// this opset wants them: `axes` (Squeeze, Unsqueeze, Reduce*), `starts`, `ends`, `axes` and
+  /// `steps` (Slice), `split`, `pads` (Pad), `k` (TopK), `shape` (Reshape, Expand) and `repeats`
+  /// (Tile).
   Node node(NodeSpec spec);
 
   /// A weight, or a Constant node where weights are not allowed.
@@ -63,8 +67,11 @@ class ONNX_SURGEON_API Builder {
   friend struct detail::Access;
   Builder(Graph& graph, detail::NodeData* last) : graph_(&graph), last_(last) {}
 
+  Node add(NodeSpec spec);
+
   Graph* graph_;
   detail::NodeData* last_;
+  bool checks_nodes_ = true;
 };
 
 }  // namespace onnx_surgeon

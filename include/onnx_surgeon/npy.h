@@ -15,4 +15,9 @@ ONNX_SURGEON_API NamedTensors load_npz(const std::filesystem::path& path);
 /// Throws `unsupported` for an element type that NumPy lacks, such as bfloat16.
 ONNX_SURGEON_API void save_npy(const Tensor& tensor, const std::filesystem::path& path);
 
+/// Whether the name ends in .npy, or in .pb for a TensorProto, in any letter case.
+ONNX_SURGEON_API bool is_tensor_file(const std::filesystem::path& path);
+/// Reads either.
+ONNX_SURGEON_API Tensor load_tensor_file(const std::filesystem::path& path);
+
 }  // namespace onnx_surgeon

@@ -8,6 +8,7 @@
 
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/inference.h"
+#include "onnx_surgeon/traits.h"
 
 namespace onnx_surgeon {
 
@@ -42,6 +43,8 @@ struct CustomOperator {
   /// first axis, and each sample is computed by itself. With 0, `set-shapes` cannot change the
   /// batch.
   std::size_t batched_inputs = 0;
+  /// Passes then treat it like the standard operators that have these.
+  OperatorTraits traits{};
 };
 
 /// What the plugins in `registry()` know of this node, or null.

@@ -3,46 +3,18 @@
 // Declaring a pass. One declaration gives its flags, its keys in a recipe, its Python keywords, its
 // help and its page in the manual.
 
-#include <concepts>
-#include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "onnx_surgeon/model.h"
+#include "onnx_surgeon/options.h"
 #include "onnx_surgeon/report.h"
 
 namespace onnx_surgeon {
-
-/// Options by name, as words, in the order given. A list is one name repeated.
-using Settings = std::vector<std::pair<std::string, std::string>>;
-
-struct Assignment {
-  std::string name;
-  std::string text;
-};
-
-/// Splits NAME=TEXT. Names may hold '=', so the first one that ends a name in `graph` is taken.
-/// Throws if there is none, saying that `usage` was expected.
-ONNX_SURGEON_API Assignment split_assignment(const std::string& word, const Graph& graph,
-                                             std::string_view usage);
-
-struct OptionInfo {
-  enum class Kind { flag, integer, number, text, path };
-
-  std::string name;
-  std::string help;
-  Kind kind = Kind::text;
-  bool repeatable = false;
-  /// Empty if there is none.
-  std::string default_value{};
-  std::vector<std::string> aliases{};
-};
 
 struct ONNX_SURGEON_API PassInfo {
   std::string name;
@@ -57,50 +29,10 @@ struct ONNX_SURGEON_API PassInfo {
 
   /// By name or alias, or null.
   const OptionInfo* find_option(std::string_view option) const;
+  /// Throws, naming the option, on a setting that is not allowed. Returns the settings under their
+  /// options' own names.
+  Settings check(const Settings& settings) const;
 };
-
-namespace detail {
-
-ONNX_SURGEON_API void read_word(std::string_view word, bool& into);
-ONNX_SURGEON_API void read_word(std::string_view word, int& into);
-ONNX_SURGEON_API void read_word(std::string_view word, std::int64_t& into);
-ONNX_SURGEON_API void read_word(std::string_view word, float& into);
-ONNX_SURGEON_API void read_word(std::string_view word, double& into);
-ONNX_SURGEON_API void read_word(std::string_view word, std::string& into);
-ONNX_SURGEON_API void read_word(std::string_view word, std::filesystem::path& into);
-/// Numbers may also be separated by commas.
-ONNX_SURGEON_API void read_word(std::string_view word, Ints& into);
-ONNX_SURGEON_API std::string number_word(double number);
-
-template <class T>
-void read_word(std::string_view word, std::optional<T>& into) {
-  read_word(word, into.emplace());
-}
-template <class T>
-void read_word(std::string_view word, std::vector<T>& into) {
-  read_word(word, into.emplace_back());
-}
-
-template <class T>
-void describe_field(const T& initial, OptionInfo& info) {
-  using Kind = OptionInfo::Kind;
-  if constexpr (std::same_as<T, bool>) {
-    info.kind = Kind::flag;
-    info.default_value = initial ? "true" : "";
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    info.kind = std::integral<T> ? Kind::integer : Kind::number;
-    info.default_value = number_word(static_cast<double>(initial));
-  } else if constexpr (std::is_convertible_v<T, std::string>) {
-    info.kind = std::same_as<T, std::string> ? Kind::text : Kind::path;
-    info.default_value = initial;
-  } else {
-    describe_field(typename T::value_type{}, info);
-    info.default_value.clear();
-    info.repeatable = requires { initial.size(); };
-  }
-}
-
-}  // namespace detail
 
 /// Ties option names to the fields of a pass's options struct, which alone holds the defaults.
 /// A field is a bool, int, int64, float, double, string or path, or an optional or vector of one.
@@ -108,39 +40,71 @@ template <class Options>
 class PassDeclaration {
  public:
   PassDeclaration(PassInfo& info, std::function<Report(Model&, const Options&)> run) : info_(info) {
-    info_.configure = [readers = readers_, run = std::move(run)](const Settings& settings) {
+    info_.configure = [shared = shared_, run = std::move(run)](const Settings& settings) {
       Options options{};
       for (const auto& [name, word] : settings) {
-        for (const auto& [option, read] : *readers) {
-          if (option == name) read(word, options);
+        for (const Field& field : shared->fields) {
+          if (field.option == name) field.read(word, options);
         }
       }
+      if (shared->validate) shared->validate(options);
       return [run, options](Model& model) { return run(model, options); };
     };
   }
 
-  template <class Field>
-  PassDeclaration& option(std::string name, Field Options::* field, std::string help) {
+  template <class T>
+  PassDeclaration& option(std::string name, T Options::* field, std::string help) {
     OptionInfo info{.name = name, .help = std::move(help)};
     const auto defaults = std::make_unique<Options>();
     detail::describe_field((*defaults).*field, info);
     info_.options.push_back(std::move(info));
-    readers_->emplace_back(std::move(name), [field](std::string_view word, Options& options) {
-      detail::read_word(word, options.*field);
-    });
+    shared_->fields.push_back({std::move(name),
+                               [field](std::string_view word, Options& options) {
+                                 detail::read_word(word, options.*field);
+                               },
+                               [field](const Options& options, std::vector<std::string>& words) {
+                                 detail::write_words(options.*field, words);
+                               }});
     return *this;
   }
   /// A required option that can also be given as `--pass NAME=ARG`.
-  template <class Field>
-  PassDeclaration& argument(std::string name, Field Options::* field, std::string help) {
+  template <class T>
+  PassDeclaration& argument(std::string name, T Options::* field, std::string help) {
     info_.argument = name;
     option(std::move(name), field, std::move(help));
     info_.options.back().default_value.clear();
     return *this;
   }
-  /// Another name for the option declared last.
+
+  // These speak of the option declared last; `OptionInfo` says what each means.
   PassDeclaration& alias(std::string name) {
-    info_.options.back().aliases.push_back(std::move(name));
+    last().aliases.push_back(std::move(name));
+    return *this;
+  }
+  PassDeclaration& field_name(std::string name) {
+    last().field = std::move(name);
+    return *this;
+  }
+  PassDeclaration& choices(std::vector<std::string> words) {
+    last().choices = std::move(words);
+    return *this;
+  }
+  PassDeclaration& range(const NumberRange& numbers) {
+    last().range = numbers;
+    return *this;
+  }
+  PassDeclaration& assignment(std::string form) {
+    last().assignment = std::move(form);
+    return *this;
+  }
+  PassDeclaration& syntax(std::function<void(const std::string&)> check) {
+    last().syntax = std::move(check);
+    return *this;
+  }
+
+  /// `check` throws on options that do not go together. It runs before any model is read.
+  PassDeclaration& validate(std::function<void(const Options&)> check) {
+    shared_->validate = std::move(check);
     return *this;
   }
   PassDeclaration& keeps_meaning() {
@@ -148,11 +112,43 @@ class PassDeclaration {
     return *this;
   }
 
+  /// Throws unless `options` are what has been declared.
+  void check(const Options& options) const {
+    Settings settings;
+    for (const Field& field : shared_->fields) {
+      std::vector<std::string> words;
+      field.write(options, words);
+      for (std::string& word : words) settings.emplace_back(field.option, std::move(word));
+    }
+    info_.check(settings);
+    if (shared_->validate) shared_->validate(options);
+  }
+
  private:
-  using Reader = std::pair<std::string, std::function<void(std::string_view, Options&)>>;
+  struct Field {
+    std::string option;
+    std::function<void(std::string_view, Options&)> read;
+    std::function<void(const Options&, std::vector<std::string>&)> write;
+  };
+  struct Shared {
+    std::vector<Field> fields;
+    std::function<void(const Options&)> validate;
+  };
+
+  OptionInfo& last() { return info_.options.back(); }
 
   PassInfo& info_;
-  std::shared_ptr<std::vector<Reader>> readers_ = std::make_shared<std::vector<Reader>>();
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
+
+/// Gives a caller of the pass's C++ function the checks that one by name gets. `declare` is the
+/// function that declares the pass's options.
+template <class Options>
+void check_options(const Options& options, void (*declare)(PassDeclaration<Options>)) {
+  PassInfo info;
+  const PassDeclaration<Options> pass(info, nullptr);
+  declare(pass);
+  pass.check(options);
+}
 
 }  // namespace onnx_surgeon

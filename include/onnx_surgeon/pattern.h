@@ -16,27 +16,32 @@ class ONNX_SURGEON_API Match {
  public:
   /// Throws if the pattern has no such name.
   Value operator[](std::string_view name) const;
+  /// False for a name in an alternative that was not taken, or in an optional node that is absent.
+  bool has(std::string_view name) const;
   /// The node that computes a named value, for reading its attributes.
   Node node(std::string_view name) const;
+  /// What the whole pattern stood for.
+  Value result() const { return result_; }
 
  private:
   friend class Pattern;
   std::vector<std::pair<std::string, Value>> values_;
+  Value result_;
 };
 
-/// A tree of standard operators, such as "Mul(x, gate = Sigmoid(x))".
-///
-/// A name matches any value, and the same one wherever it recurs; `name = Op(...)` names a result.
-/// A number matches a one-element constant, to within that constant's precision, that does not
-/// raise the rank. A last operand of `...` allows any further inputs. Add, Mul, And, Or, Min, Max
-/// and Equal match in either order. Attributes are for the rule to check.
+/// Standard operators to look for, such as "Mul(x, gate = Sigmoid(x))". docs/patterns.md has the
+/// syntax.
 class ONNX_SURGEON_API Pattern {
  public:
   explicit Pattern(std::string_view text);
 
   /// Matches only if nothing else reads the results inside the pattern, so that replacing `root`
-  /// removes all of it.
+  /// removes all of it; those marked `shared` are exempt.
   std::optional<Match> match(const Node& root, const Inference& facts) const;
+
+  /// For a `Rule`: the operators in which a match can end, and the most nodes on a path through it.
+  std::vector<std::string> roots() const;
+  int depth() const;
 
  private:
   struct Data;

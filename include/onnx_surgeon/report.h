@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -19,7 +18,10 @@ struct Report {
   /// What will have no effect, or may surprise.
   std::vector<std::string> warnings{};
   /// The figures in the notes, for programs. docs/reports.md lists the keys.
-  std::map<std::string, std::int64_t> counts{};
+  std::map<std::string, std::size_t> counts{};
+
+  /// Adds what a later step did.
+  ONNX_SURGEON_API void append(const Report& later);
 };
 
 /// Lines of a report that say the same of many things: the first is named and the rest counted.

@@ -56,6 +56,8 @@ struct Rule {
   /// ONNX's own domain. With none, it is tried on every node.
   std::vector<std::string> roots{};
   std::function<Outcome(const Node&, Patch&)> apply{};
+  /// How many nodes back from a root it looks. A root is tried again after a change within that.
+  int depth = 8;
 };
 
 struct RewriteOptions {
@@ -65,6 +67,9 @@ struct RewriteOptions {
   bool explain = false;
   /// As in `InferenceOptions`.
   bool trust_dim_names = false;
+  /// Whether patches refuse operators and attributes that the opset lacks. Rules that copy those of
+  /// a flawed model do without, which also spares the start-up of ONNX's definitions.
+  bool check_nodes = true;
 };
 
 /// Applies rules, the first that fits, until none does, and removes what is dead. Only the

@@ -20,6 +20,16 @@ constexpr std::optional<std::size_t> normalize_axis(std::int64_t axis, std::size
   return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }
 
+/// The elements that a Slice takes along one axis: `count` of them, a step apart, from `first`.
+struct SliceBounds {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
+/// Clamps as ONNX does. `step` is not 0.
+ONNX_SURGEON_API SliceBounds slice_bounds(std::int64_t size, std::int64_t start, std::int64_t end,
+                                          std::int64_t step);
+
 /// What symbols have become.
 using Substitutions = std::unordered_map<std::string, Dim>;
 

@@ -55,6 +55,22 @@ struct Signature {
 /// The standard operator's definition in `opset`, or null. It lives as long as the process.
 ONNX_SURGEON_API const Signature* find_signature(const std::string& op_type, int opset);
 
+/// A list of integers that ONNX has moved from an attribute to an input, or that a later opset
+/// added.
+struct MovedList {
+  std::string_view op_type;
+  std::string_view name;
+  std::size_t input = 0;
+  /// The first opset in which it is an input.
+  int since = 0;
+};
+
+ONNX_SURGEON_API const std::vector<MovedList>& moved_lists();
+
+/// Which input holds the list `name` in `opset`; nullopt where none does.
+ONNX_SURGEON_API std::optional<std::size_t> input_for_list(std::string_view op_type,
+                                                           std::string_view name, int opset);
+
 /// The names of ONNX's own operators, sorted.
 ONNX_SURGEON_API const std::vector<std::string>& standard_operators();
 

@@ -18,4 +18,5 @@
 #include "onnx_surgeon/signature.h"
 #include "onnx_surgeon/spelling.h"
 #include "onnx_surgeon/text.h"
+#include "onnx_surgeon/traits.h"
 #include "onnx_surgeon/walk.h"

@@ -17,4 +17,11 @@ void Remarks::append_to(std::vector<std::string>& lines) const {
   }
 }
 
+void Report::append(const Report& later) {
+  changes += later.changes;
+  notes.insert(notes.end(), later.notes.begin(), later.notes.end());
+  warnings.insert(warnings.end(), later.warnings.begin(), later.warnings.end());
+  for (const auto& [key, count] : later.counts) counts[key] += count;
+}
+
 }  // namespace onnx_surgeon

@@ -6,6 +6,7 @@
 #include "eval/elements.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
+#include "onnx_surgeon/shapes.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -29,27 +30,15 @@ Results fold_concat(Call& call) {
   return concatenated(call, pieces, axis);
 }
 
-struct Extent {
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-};
-
-Extent slice_extent(std::int64_t start, std::int64_t end, std::int64_t step, std::int64_t size) {
+SliceBounds checked_bounds(std::int64_t start, std::int64_t end, std::int64_t step,
+                           std::int64_t size) {
   require(step != 0, "a step is zero");
-  if (size == 0) return {};
-  if (start < 0) start += size;
-  if (step > 0) {
-    start = std::clamp<std::int64_t>(start, 0, size);
-    end = std::clamp<std::int64_t>(end < 0 ? end + size : end, 0, size);
-    return end > start ? Extent{start, (end - start - 1) / step + 1} : Extent{};
-  }
   // ONNX Runtime reads the largest integer as "to the far end"; ONNX clamps it.
-  require(end != std::numeric_limits<std::int64_t>::max() &&
-              end != std::numeric_limits<std::int32_t>::max(),
+  require(size == 0 || step > 0 ||
+              (end != std::numeric_limits<std::int64_t>::max() &&
+               end != std::numeric_limits<std::int32_t>::max()),
           "runtimes differ on a backward slice that ends at the largest integer");
-  start = std::clamp<std::int64_t>(start, 0, size - 1);
-  end = std::clamp<std::int64_t>(end < 0 ? end + size : end, -1, size - 1);
-  return start > end ? Extent{start, (end - start + 1) / step + 1} : Extent{};
+  return slice_bounds(size, start, end, step);
 }
 
 Results fold_slice(Call& call) {
@@ -67,7 +56,7 @@ Results fold_slice(Call& call) {
   Ints strides = strides_of(dims);
   std::int64_t offset = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const Extent extent = slice_extent((*starts)[i], (*ends)[i], steps[i], dims[axes[i]]);
+    const SliceBounds extent = checked_bounds((*starts)[i], (*ends)[i], steps[i], dims[axes[i]]);
     dims[axes[i]] = extent.count;
     offset += extent.first * strides[axes[i]];
     if (extent.count > 1) strides[axes[i]] *= steps[i];

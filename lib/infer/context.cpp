@@ -2,25 +2,17 @@
 
 #include <algorithm>
 
-#include "ir/moved_lists.h"
 #include "onnx_surgeon/limits.h"
-#include "onnx_surgeon/operators.h"
-#include "onnx_surgeon/version.h"
-#include "schema/libonnx.h"
+#include "onnx_surgeon/shapes.h"
+#include "onnx_surgeon/signature.h"
 
-namespace onnx_surgeon {
-namespace detail {
-namespace {
-
-/// Lists of sizes may be long, but weights are never read.
-constexpr std::size_t longest_list_bytes = std::size_t{1} << 20U;
+namespace onnx_surgeon::detail {
 
 bool is_list(const Tensor& tensor) {
+  constexpr std::size_t longest_list_bytes = std::size_t{1} << 20U;
   return tensor.rank() <= 1 && tensor.byte_size() <= longest_list_bytes &&
          (tensor.dtype() == DataType::int64 || tensor.dtype() == DataType::int32);
 }
-
-}  // namespace
 
 std::optional<Elements> InferenceContext::list(std::string_view name) const {
   const auto index = input_for_list(node.op_type(), name, node.opset());
@@ -63,12 +55,9 @@ std::optional<Ints> numbers_in(const std::optional<Elements>& elements) {
 void throw_misfit(const std::string& cause) { throw Error(ErrorCode::shape_mismatch, cause); }
 
 std::size_t axis_within(std::int64_t axis, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  if (axis < -count || axis >= count) {
-    throw_misfit("axis " + std::to_string(axis) + " is out of range for rank " +
-                 std::to_string(rank));
-  }
-  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+  if (const auto at = normalize_axis(axis, rank)) return *at;
+  throw_misfit("axis " + std::to_string(axis) + " is out of range for rank " +
+               std::to_string(rank));
 }
 
 std::vector<bool> axis_mask(const Ints& axes, std::size_t rank) {
@@ -102,59 +91,4 @@ Shape broadcast_shapes(Symbols& symbols, const Shape& a, const Shape& b) {
   return result;
 }
 
-ShapeRule find_shape_rule(std::string_view op_type) {
-  static const ShapeRules table = [] {
-    ShapeRules made;
-    add_elementwise_rules(made);
-    add_layout_rules(made);
-    add_indexing_rules(made);
-    add_network_rules(made);
-    add_control_flow_rules(made);
-    return made;
-  }();
-  const auto found = table.find(op_type);
-  return found == table.end() ? nullptr : found->second;
-}
-
-void infer_from_schema(InferenceContext& context) {
-  const Node& node = context.node;
-  if (!node.subgraphs().empty()) return;
-  std::vector<Type> types;
-  std::vector<std::optional<Tensor>> data;
-  for (std::size_t i = 0; i < node.input_count(); ++i) {
-    const Facts& facts = context.input(i);
-    if (node.input(i) && !facts.type.is_known()) return;
-    types.push_back(facts.type);
-    const bool is_read =
-        facts.constant && (facts.constant->size() <= most_elements || is_list(*facts.constant));
-    data.push_back(is_read ? facts.constant : std::nullopt);
-  }
-  auto outputs = infer_with_schema(node, types, data);
-  for (std::size_t i = 0; i < std::min(outputs.size(), context.outputs.size()); ++i) {
-    context.outputs[i].type = std::move(outputs[i]);
-  }
-}
-
-}  // namespace detail
-
-bool is_deterministic(const Node& node) {
-  const std::string& op_type = node.op_type();
-  if (op_type.starts_with("Random") || op_type == "Bernoulli" || op_type == "Multinomial")
-    return false;
-  if (node.is("Dropout")) {
-    const Value training = node.input(2);
-    const auto mode = training ? training.constant() : std::nullopt;
-    const bool is_off = mode && mode->dtype() == DataType::boolean && mode->to_ints() == Ints{0};
-    if (node.opset() < 7 || (training && !is_off)) return false;
-  }
-  if (node.opset() == 0 || node.opset() > newest_known_opset) return false;
-  if (!node.is_standard() && node.domain() != "ai.onnx.ml") return false;
-  if (node.graph().model().find_function(node)) return false;
-  const bool is_common = node.is_standard() && detail::find_shape_rule(op_type);
-  if (!is_common && !operator_revision(op_type, node.opset(), node.domain())) return false;
-  return std::ranges::all_of(node.subgraphs(), [](const Graph* graph) {
-    return std::ranges::all_of(graph->nodes(), is_deterministic);
-  });
-}
-
-}  // namespace onnx_surgeon
+}  // namespace onnx_surgeon::detail

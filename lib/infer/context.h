@@ -45,6 +45,8 @@ class InferenceContext {
   std::vector<Facts> outputs;
 };
 
+/// Lists of sizes may be long, but weights are never read.
+bool is_list(const Tensor& tensor);
 [[noreturn]] void throw_misfit(const std::string& cause);
 /// Counts a negative axis from the end, and throws if it is out of range.
 std::size_t axis_within(std::int64_t axis, std::size_t rank);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "infer/context.h"
+#include "onnx_surgeon/traits.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -152,52 +153,18 @@ void where(InferenceContext& context) {
 }  // namespace
 
 void add_elementwise_rules(ShapeRules& table) {
-  for (const char* op : {"Abs",
-                         "BatchNormalization",
-                         "Ceil",
-                         "Clip",
-                         "Cos",
-                         "CumSum",
-                         "Elu",
-                         "Erf",
-                         "Exp",
-                         "Floor",
-                         "Gelu",
-                         "GroupNormalization",
-                         "HardSigmoid",
-                         "HardSwish",
-                         "InstanceNormalization",
-                         "LayerNormalization",
-                         "LeakyRelu",
-                         "Log",
-                         "LogSoftmax",
-                         "MeanVarianceNormalization",
-                         "Not",
-                         "PRelu",
-                         "Reciprocal",
-                         "Relu",
-                         "Round",
-                         "ScatterElements",
-                         "ScatterND",
-                         "Sigmoid",
-                         "Sign",
-                         "Sin",
-                         "Softmax",
-                         "Softplus",
-                         "Sqrt",
-                         "Tanh",
-                         "Trilu"}) {
-    table[op] = same_as_input;
+  for (const OperatorRow& row : operator_table()) {
+    const bool is_boolean = row.traits.has_any(Trait::boolean);
+    if (row.traits.has_any(Trait::keeps_type)) {
+      table[row.op_type] = same_as_input;
+    } else if (row.traits.has_any(Trait::broadcasts)) {
+      table[row.op_type] = is_boolean ? comparison : arithmetic;
+    } else if (row.traits.has_any(Trait::elementwise) && is_boolean) {
+      table[row.op_type] = predicate;
+    } else if (row.traits.has_any(Trait::casts)) {
+      table[row.op_type] = cast;
+    }
   }
-  for (const char* op : {"Add", "Div", "Max", "Mean", "Min", "Mod", "Mul", "Pow", "Sub", "Sum"}) {
-    table[op] = arithmetic;
-  }
-  for (const char* op :
-       {"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Or", "Xor"}) {
-    table[op] = comparison;
-  }
-  table["Cast"] = table["CastLike"] = cast;
-  table["IsInf"] = table["IsNaN"] = predicate;
   table["Dropout"] = dropout;
   table["Identity"] = identity;
   table["Neg"] = negate;

@@ -1,4 +1,5 @@
 #include "onnx_surgeon/fault_check.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon {
 namespace {
@@ -35,9 +36,9 @@ Inference FaultCheck::require_no_new_fault(const std::string& hint) const {
     const auto owner = node.graph().owner();
     throw Error(ErrorCode::shape_mismatch, "it cannot run on the new shapes: " + *facts.fault(node))
         .at(node)
-        .hint(owner && owner->is("If") ? "if its branch is not needed, remove that first with "
-                                         "--pass freeze-input and --pass simplify; otherwise, " +
-                                             hint
+        .hint(owner && owner->is("If") ? "if its branch is not needed, remove that first with " +
+                                             spell_pass("freeze-input") + " and " +
+                                             spell_pass("simplify") + "; otherwise, " + hint
                                        : hint);
   }
   return facts;

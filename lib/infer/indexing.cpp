@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "infer/context.h"
+#include "onnx_surgeon/shapes.h"
+#include "onnx_surgeon/traits.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -76,22 +78,6 @@ void concat(InferenceContext& context) {
   context.result(dtype, std::move(shape));
 }
 
-struct Span {
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-};
-
-Span slice_span(std::int64_t size, std::int64_t start, std::int64_t end, std::int64_t step) {
-  if (size == 0) return {};
-  const auto from_front = [&](std::int64_t at) { return at < 0 ? at + size : at; };
-  const bool forward = step > 0;
-  start = std::clamp<std::int64_t>(from_front(start), 0, forward ? size : size - 1);
-  end = std::clamp<std::int64_t>(from_front(end), forward ? 0 : -1, forward ? size : size - 1);
-  const std::int64_t distance = forward ? end - start : start - end;
-  if (distance <= 0) return {};
-  return {start, 1 + (forward ? (distance - 1) / step : (1 - distance) / step)};
-}
-
 Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& end,
                 const Dim& step) {
   if (step.number() == 0) throw_misfit("a step cannot be 0");
@@ -100,7 +86,7 @@ Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& 
   // ONNX Runtime reads that as "to the front" in a backward slice, and ONNX does not.
   if (is_open && !(step.number() > 0)) return {};
   if (size.number() && start.number() && end.number() && step.number()) {
-    return slice_span(*size.number(), *start.number(), *end.number(), *step.number()).count;
+    return slice_bounds(*size.number(), *start.number(), *end.number(), *step.number()).count;
   }
   const Dim last = is_open ? size : end;
   if (step.number() == 1 && symbols.is_non_negative(start) &&
@@ -139,7 +125,8 @@ void slice(InferenceContext& context) {
   const auto& source = context.input(0).elements;
   if (source && shape.size() == 1 && axes->size() == 1 && shape.front().number()) {
     if (const auto bounds = numbers_in(Elements{starts->front(), ends->front(), steps->front()})) {
-      const Span span = slice_span(std::ssize(*source), (*bounds)[0], (*bounds)[1], (*bounds)[2]);
+      const SliceBounds span =
+          slice_bounds(std::ssize(*source), (*bounds)[0], (*bounds)[1], (*bounds)[2]);
       Elements picked;
       for (std::int64_t i = 0; i < span.count; ++i) {
         picked.push_back((*source)[static_cast<std::size_t>(span.first + i * (*bounds)[2])]);
@@ -228,8 +215,7 @@ void add_indexing_rules(ShapeRules& table) {
                 {"NonZero", non_zero},
                 {"Slice", slice},
                 {"Split", split}});
-  for (const char* op : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax",
-                         "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"}) {
+  for (const std::string_view op : operators_with(Trait::reduces)) {
     table[op] = reduce;
   }
 }

@@ -50,6 +50,11 @@ struct Access {
   /// The private state of a Dim, Type, Tensor, Attribute or Model.
   static auto& data(auto& owner) { return owner.data_; }
   static Type::Kind& kind(Type& type) { return type.kind_; }
+  static void set_checking(Builder& builder, bool checks) { builder.checks_nodes_ = checks; }
+  /// For the components below the operators' definitions.
+  static Value add_op(Builder builder, NodeSpec spec) {
+    return builder.add(std::move(spec)).output();
+  }
   static NodeData* last(const Builder& builder) { return builder.last_; }
   static auto& engine(auto& inference) { return *inference.engine_; }
   static auto& replacements(auto& patch) { return patch.replacements_; }

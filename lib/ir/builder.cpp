@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "ir/edit.h"
-#include "ir/moved_lists.h"
 
 namespace onnx_surgeon {
 
@@ -13,23 +12,6 @@ namespace {
 NodeData* live_place(NodeData* node) {
   while (node && node->erased) node = node->previous;
   return node;
-}
-
-void move_lists_to_inputs(Builder& build, NodeSpec& spec) {
-  std::erase_if(spec.attributes, [&](const Attribute& attribute) {
-    const auto* list = attribute.get_if<Ints>();
-    const auto* one = attribute.get_if<std::int64_t>();
-    if (!list && !one) return false;
-    const auto input = input_for_list(spec.op_type, attribute.name(), build.opset());
-    if (!input) {
-      // Slice had no steps before opset 10.
-      return spec.op_type == "Slice" && attribute.name() == "steps" && list &&
-             std::ranges::all_of(*list, [](std::int64_t step) { return step == 1; });
-    }
-    spec.inputs.resize(std::max(spec.inputs.size(), *input + 1));
-    spec.inputs[*input] = build.constant(Tensor::of(list ? *list : Ints{*one}), attribute.name());
-    return true;
-  });
 }
 
 Value mapped(const ValueMap& values, ValueData* value) {
@@ -160,17 +142,12 @@ Builder Builder::at_end(Graph& graph) { return {graph, data_of(graph).last}; }
 Builder Builder::before(const Node& node) { return {node.graph(), data_of(node).previous}; }
 Builder Builder::after(const Node& node) { return {node.graph(), &data_of(node)}; }
 
-Value Builder::op(std::string op_type, std::vector<Value> inputs, Attributes attributes) {
-  return node({std::move(op_type), std::move(inputs), std::move(attributes)}).output();
-}
-
-Node Builder::node(NodeSpec spec) {
+Node Builder::add(NodeSpec spec) {
   GraphData& graph = data_of(*graph_);
   if (spec.op_type.empty()) throw Error(ErrorCode::invalid_edit, "a node needs an operator type");
   for (const Value& input : spec.inputs) require_visible(graph, input);
   for (const Attribute& attribute : spec.attributes) require_plain_attribute(attribute);
   require_import(graph, spec.domain);
-  if (is_standard_domain(spec.domain)) move_lists_to_inputs(*this, spec);
 
   const Operator& op = intern(*graph.model_data, spec.op_type, spec.domain, spec.overload);
   NodeData& made = add_node(graph, live_place(last_), op, spec.inputs);
@@ -189,7 +166,7 @@ Value Builder::constant(Tensor tensor, std::string_view name) {
   const bool needs_node =
       graph.function() || (graph.holder && graph.model_data->ir_version < 4 && opset() >= 9);
   if (!needs_node) return graph_->add_initializer(name, std::move(tensor));
-  const Value value = op("Constant", {}, {{"value", std::move(tensor)}});
+  const Value value = add({"Constant", {}, {{"value", std::move(tensor)}}}).output();
   set_name(data_of(value), graph.unique_name(name));
   return value;
 }
@@ -222,7 +199,7 @@ std::vector<Value> Builder::splice(const Graph& source, ValueMap& values) {
     } else if (old.tensor) {
       values[weight] = constant(*old.tensor, old.name);
     } else {
-      values[weight] = op("Constant", {}, {{"sparse_value", *old.extras->sparse}});
+      values[weight] = add({"Constant", {}, {{"sparse_value", *old.extras->sparse}}}).output();
     }
   }
   NodeData* last = copy_nodes(from, graph, Target::in_use, live_place(last_), values);

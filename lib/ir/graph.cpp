@@ -43,7 +43,9 @@ void require_no_uses(const Value& value) {
 /// A subgraph's output must be its own value, so an outer one passes through an Identity.
 Value as_own_value(GraphData& graph, const Value& value) {
   require_visible(graph, value);
-  return data_of(value).graph == &graph ? value : Builder::at_end(graph).op("Identity", {value});
+  return data_of(value).graph == &graph
+             ? value
+             : Access::add_op(Builder::at_end(graph), {"Identity", {value}});
 }
 
 }  // namespace

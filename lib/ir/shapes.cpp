@@ -38,4 +38,16 @@ bool are_compatible(const Type& a, const Type& b) {
   });
 }
 
+SliceBounds slice_bounds(std::int64_t size, std::int64_t start, std::int64_t end,
+                         std::int64_t step) {
+  if (size == 0) return {};
+  const auto from_front = [&](std::int64_t at) { return at < 0 ? at + size : at; };
+  const bool forward = step > 0;
+  start = std::clamp<std::int64_t>(from_front(start), 0, forward ? size : size - 1);
+  end = std::clamp<std::int64_t>(from_front(end), forward ? 0 : -1, forward ? size : size - 1);
+  const std::int64_t distance = forward ? end - start : start - end;
+  if (distance <= 0) return {};
+  return {start, 1 + (forward ? (distance - 1) / step : (1 - distance) / step)};
+}
+
 }  // namespace onnx_surgeon

@@ -54,8 +54,9 @@ ValueData& take_over_output(ValueData& from, ValueData& to) {
   GraphData& graph = *from.graph;
   ValueData* carrier = &to;
   if (!can_take_output(from, to)) {
-    Builder build = from.producer ? Builder::after(handle(from.producer)) : Builder::at_end(graph);
-    carrier = &data_of(build.op("Identity", {handle(&to)}));
+    const Builder build =
+        from.producer ? Builder::after(handle(from.producer)) : Builder::at_end(graph);
+    carrier = &data_of(Access::add_op(build, {"Identity", {handle(&to)}}));
   }
   if (!from.is_input) {
     std::string name = from.name;

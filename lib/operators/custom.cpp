@@ -24,10 +24,13 @@ detail::OperatorScope::OperatorScope(const OperatorTable& table)
 
 detail::OperatorScope::~OperatorScope() { scoped_operators = outer_; }
 
+const CustomOperator* detail::find_custom_operator(const std::string& op_type) {
+  const CustomOperator* custom = scoped_operators ? find_in(*scoped_operators, op_type) : nullptr;
+  return custom ? custom : find_in(default_operators(), op_type);
+}
+
 const CustomOperator* find_custom_operator(const Node& node) {
-  const CustomOperator* custom =
-      scoped_operators ? find_in(*scoped_operators, node.op_type()) : nullptr;
-  if (!custom) custom = find_in(default_operators(), node.op_type());
+  const CustomOperator* custom = detail::find_custom_operator(node.op_type());
   return custom && !node.graph().model().find_function(node) ? custom : nullptr;
 }
 

@@ -15,6 +15,9 @@ using OperatorTable = std::map<std::string, CustomOperator, std::less<>>;
 /// Says how to get the process's table. It is asked for when an uncommon operator is first met.
 void set_default_operators(const OperatorTable& (*get)()) noexcept;
 
+/// In the scope's table, or else the process's; null if neither has it.
+const CustomOperator* find_custom_operator(const std::string& op_type);
+
 /// While it lives, this thread looks in `table` before the process's.
 class OperatorScope {
  public:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/pipeline.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/yaml.h"
@@ -20,13 +21,12 @@ class RecipeReader {
   // `- simplify`, or as on the command line `- preproc=camera.yaml`.
   Step read_word(const yaml::Node& item) const {
     const std::string& text = item.text();
-    const std::size_t equals = text.find('=');
-    const std::string name = text.substr(0, equals);
-    const PassInfo& pass = find_pass(name, item);
+    const auto assignment = split_assignment(text);
+    const PassInfo& pass = find_pass(assignment ? assignment->name : text, item);
     Step step{pass.name};
-    if (equals != std::string::npos) {
+    if (assignment) {
       const OptionInfo& argument = argument_of(pass, item);
-      step.settings.emplace_back(argument.name, located(text.substr(equals + 1), argument, pass));
+      step.settings.emplace_back(argument.name, located(assignment->text, argument, pass));
     }
     return checked(step, item);
   }
@@ -84,11 +84,11 @@ class RecipeReader {
     return step;
   }
 
-  // Besides paths, text may name a file: as NAME=FILE.npy, or as an argument FILE.yaml.
+  // Besides paths, text may name a file: in an assignment, or as an argument FILE.yaml.
   std::string located(const std::string& word, const OptionInfo& option,
                       const PassInfo& pass) const {
     const std::string extension = std::filesystem::path(word).extension();
-    const auto is = [&](const char* known) { return yaml::same_key(extension, known); };
+    const auto is = [&](std::string_view known) { return yaml::same_key(extension, known); };
     // A bare word that is no file here names something built in, as in `partition: bnns`.
     std::error_code ignored;
     const bool is_file =
@@ -96,9 +96,9 @@ class RecipeReader {
         (!word.empty() && std::filesystem::is_regular_file(folder_ / word, ignored));
     if (option.kind == OptionInfo::Kind::path) return is_file ? (folder_ / word).string() : word;
     if (option.name == pass.argument && (is(".yaml") || is(".yml"))) return folder_ / word;
-    const std::size_t equals = word.find('=');
-    if (equals == std::string::npos || !(is(".npy") || is(".pb"))) return word;
-    return word.substr(0, equals + 1) + (folder_ / word.substr(equals + 1)).string();
+    const auto assignment = split_assignment(word);
+    if (!assignment || !is_tensor_file(assignment->text)) return word;
+    return assignment->name + "=" + (folder_ / assignment->text).string();
   }
 
   // One word for each time that the flag would be given.
@@ -136,6 +136,11 @@ class RecipeReader {
   void add_option(const yaml::Node& value, const OptionInfo& option, const PassInfo& pass,
                   Settings& settings) const {
     for (const std::string& word : words_of(value, option)) {
+      try {
+        option.check(word);
+      } catch (const Error& error) {
+        throw value.error(error.message()).hint(error.hint());
+      }
       settings.emplace_back(option.name, located(word, option, pass));
     }
   }

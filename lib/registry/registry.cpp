@@ -2,48 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "registry/data.h"
 #include "registry/plugins.h"
 
 namespace onnx_surgeon {
-
-namespace {
-
-const OptionInfo& option_of(const PassInfo& pass, const std::string& name) {
-  if (const OptionInfo* option = pass.find_option(name)) return *option;
-  std::vector<std::string> known;
-  known.reserve(pass.options.size());
-  for (const OptionInfo& option : pass.options) known.push_back(option.name);
-  throw Error(ErrorCode::invalid_argument, "there is no option " + quote(name))
-      .hint(known.empty() ? "this pass has no options" : did_you_mean(name, known));
-}
-
-/// The settings under their options' own names, each read once by itself so that a fault is named.
-Settings checked_settings(const PassInfo& pass, const Settings& settings) {
-  Settings checked;
-  std::set<std::string> given;
-  for (const auto& [name, word] : settings) {
-    const OptionInfo& option = option_of(pass, name);
-    try {
-      if (!given.insert(option.name).second && !option.repeatable) {
-        throw Error(ErrorCode::invalid_argument, "it is given twice");
-      }
-      pass.configure({checked.emplace_back(option.name, word)});
-    } catch (Error& error) {
-      error.at("--" + name);
-      throw;
-    }
-  }
-  if (!pass.argument.empty() && !given.contains(pass.argument)) {
-    throw Error(ErrorCode::invalid_argument, "it needs its " + pass.argument)
-        .hint("write --pass " + pass.name + "=<" + pass.argument + ">");
-  }
-  return checked;
-}
-
-}  // namespace
 
 Registry::Registry() : data_(std::make_shared<Data>()) {}
 Registry::~Registry() = default;
@@ -97,7 +60,7 @@ const CustomOperator* Registry::find_operator(std::string_view op_type) const {
 std::function<Report(Model&)> Registry::configure(std::string_view name,
                                                   const Settings& settings) const {
   const PassInfo& info = pass(name);
-  return [data = data_, run = info.configure(checked_settings(info, settings))](Model& model) {
+  return [data = data_, run = info.configure(info.check(settings))](Model& model) {
     const detail::OperatorScope scope(data->operators);
     Transaction transaction(model);
     Report report = run(model);

@@ -41,6 +41,7 @@ class Driver {
         budget_(10'000 +
                 20 * (model_.nodes.size() + (model_.expands_too_far ? 0 : expanded_size(model)))) {
     engine_.unite_namesakes();
+    for (const Rule& rule : rules) depth_ = std::max(depth_, rule.depth);
   }
 
   /// Visits each node once, producers first. What a change touches is visited again at once.
@@ -75,8 +76,9 @@ class Driver {
   void summarise(Report& report) const {
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       report.changes += applied_[i];
-      if (applied_[i] > 0)
-        report.notes.push_back(fmt::format("{}: {}", rules_[i].name, applied_[i]));
+      if (applied_[i] == 0) continue;
+      report.notes.push_back(fmt::format("{}: {}", rules_[i].name, applied_[i]));
+      report.counts[rules_[i].name] += applied_[i];
     }
     for (const auto& [id, refusal] : refusals_) {
       if (refusal.node->erased) continue;
@@ -150,11 +152,12 @@ class Driver {
     touch(node);
   }
 
-  const std::vector<std::size_t>& rules_for(const Operator& op) {
+  const std::vector<std::size_t>& rules_for(NodeData& node) {
+    const Operator& op = *node.op;
     if (op.index >= rules_by_operator_.size()) rules_by_operator_.resize(op.index + 1);
     auto& found = rules_by_operator_[op.index];
     if (found) return *found;
-    const std::string root = op.standard ? op.op_type : op.domain + "::" + op.op_type;
+    const std::string root = handle(&node).qualified_type();
     found.emplace();
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       const auto& roots = rules_[i].roots;
@@ -166,9 +169,10 @@ class Driver {
   bool try_rules(NodeData& data) {
     const Node node = handle(&data);
     if (options_.explain) refusals_.erase(data.id);
-    for (const std::size_t index : rules_for(*data.op)) {
+    for (const std::size_t index : rules_for(data)) {
       const Checkpoint before(model_);
       Patch patch = Access::make<Patch>(Builder::before(node), facts_);
+      Access::set_checking(patch, options_.check_nodes);
       const Outcome outcome = apply(rules_[index], node, patch);
       if (outcome.applied) {
         count(index);
@@ -225,8 +229,9 @@ class Driver {
       NodeData& reader = *use.node;
       if (reader.is_graph_results() || !mark(reader).visited || mark(reader).queued) continue;
       enqueue(reader);
-      if (reader.outputs.size() == 1 && reader.outputs.front()) {
-        revisit_below(*reader.outputs.front(), depth - 1);
+      if (reader.outputs.size() > most_readers) continue;
+      for (const ValueData* output : reader.outputs) {
+        if (output) revisit_below(*output, depth - 1);
       }
     }
   }
@@ -243,7 +248,6 @@ class Driver {
   }
 
   void follow_changes(const Checkpoint& before, bool queues_new_nodes) {
-    constexpr int deepest_pattern = 8;
     for (std::size_t at = before.journal; at < model_.journal.size(); ++at) {
       const Change& change = model_.journal[at];
       const bool is_new = change.kind == Change::Kind::node_added && !change.node->erased;
@@ -251,13 +255,13 @@ class Driver {
       if (change.kind != Change::Kind::input) continue;
       touch(*change.node);
       if (!change.node->erased && !change.node->outputs.empty() && change.node->outputs.front()) {
-        revisit_below(*change.node->outputs.front(), deepest_pattern);
+        revisit_below(*change.node->outputs.front(), depth_);
       }
       // A value that has lost a reader may now have few enough for a rule.
       const ValueData* lost = change.value;
       if (!lost || lost->erased) continue;
       if (lost->producer || !lost->tensor || lost->tensor->byte_size() > small_weight_bytes) {
-        revisit_below(*lost, lost->producer ? deepest_pattern : 1);
+        revisit_below(*lost, lost->producer ? depth_ : 1);
       }
       if (lost->producer && lost->uses.empty()) touch(*lost->producer);
     }
@@ -293,6 +297,7 @@ class Driver {
   std::vector<NodeData*> waiting_;
   std::vector<std::size_t> applied_;
   std::size_t budget_;
+  int depth_ = 1;
   std::set<std::string> cycling_;
   std::map<std::size_t, Refusal> refusals_;
 };
@@ -311,6 +316,7 @@ Report rewrite(Model& model, const std::vector<Rule>& rules, const RewriteOption
   }
   report.changes = sweeper.nodes() + sweeper.weights();
   if (report.changes > 0) {
+    report.counts = {{"dead nodes", sweeper.nodes()}, {"dead weights", sweeper.weights()}};
     report.notes.push_back(
         fmt::format("dead nodes: {}, dead weights: {}", sweeper.nodes(), sweeper.weights()));
   }
@@ -326,7 +332,10 @@ Report rewrite(Model& model, const std::vector<Rule>& rules, const RewriteOption
     if (report.changes > 0) driver.correct_declarations(report);
   }
   functions += sweeper.sweep_functions(model);
-  if (functions > 0) report.notes.push_back(fmt::format("unused functions: {}", functions));
+  if (functions > 0) {
+    report.notes.push_back(fmt::format("unused functions: {}", functions));
+    report.counts["unused functions"] = functions;
+  }
   report.changes += functions;
   transaction.commit();
   return report;

@@ -9,9 +9,17 @@ Report replace_pattern(Model& model, std::string_view pattern, const Replacement
     const auto match = wanted.match(root, patch.facts());
     if (!match) return no_match;
     const Value result = replacement(*match, patch);
-    return result ? patch.replace(root, result) : decline("the replacement left it alone");
+    if (!result) return decline("the replacement left it alone");
+    std::vector<Value> results = root.outputs();
+    for (Value& output : results) output = output == match->result() ? result : Value();
+    return patch.replace(root, results);
   };
-  return rewrite(model, {{.name = printable(pattern), .apply = apply}}, options);
+  return rewrite(model,
+                 {{.name = printable(pattern),
+                   .roots = wanted.roots(),
+                   .apply = apply,
+                   .depth = wanted.depth()}},
+                 options);
 }
 
 }  // namespace onnx_surgeon

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "onnx_surgeon/spelling.h"
 #include "schema/libonnx.h"
 #include "schema/model_proto.h"
 

@@ -4,6 +4,7 @@
 
 #include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/spelling.h"
 #include "schema/libonnx.h"
 #include "store/output_types.h"
 #include "wire/encode.h"
@@ -12,22 +13,27 @@ namespace onnx_surgeon {
 namespace {
 
 std::string remedy_for(const Model& model, std::string_view complaint) {
-  static constexpr auto remedies = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"topologically sorted", "--pass toposort mends this"},
-      {"Inferred shape and existing shape differ", "--pass infer-shapes corrects declared shapes"},
-      {"Inferred elem type differs", "--pass infer-shapes corrects declared types"},
-      {"Field 'type' of 'value_info' is required", "--pass infer-shapes declares missing types"},
-      {"Field 'shape' of 'type' is required",
-       "--pass infer-shapes declares an output's shape, and --pass set-shapes an input's"},
-      {"is deprecated in domain_version", "--pass set-opset=N replaces deprecated operators"},
+  const auto remedies = std::to_array<std::pair<std::string_view, std::string>>({
+      {"topologically sorted", spell_pass("toposort") + " mends this"},
+      {"Inferred shape and existing shape differ",
+       spell_pass("infer-shapes") + " corrects declared shapes"},
+      {"Inferred elem type differs", spell_pass("infer-shapes") + " corrects declared types"},
+      {"Field 'type' of 'value_info' is required",
+       spell_pass("infer-shapes") + " declares missing types"},
+      {"Field 'shape' of 'type' is required", spell_pass("infer-shapes") +
+                                                  " declares an output's shape, and " +
+                                                  spell_pass("set-shapes") + " an input's"},
+      {"is deprecated in domain_version",
+       spell_pass("set-opset", "N") + " replaces deprecated operators"},
   });
   for (const auto& [sign, remedy] : remedies) {
-    if (complaint.find(sign) != std::string_view::npos) return std::string(remedy);
+    if (complaint.find(sign) != std::string_view::npos) return remedy;
   }
   for (const Graph* graph : model.graphs()) {
     for (const Node& node : graph->nodes()) {
       if (complaint.find(node.op_type()) != std::string_view::npos && find_custom_operator(node)) {
-        return "--pass lower writes " + printable(node.op_type()) + " in standard operators";
+        return spell_pass("lower") + " writes " + printable(node.op_type()) +
+               " in standard operators";
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "onnx_surgeon/spelling.h"
 #include "store/data_files.h"
 #include "store/output_types.h"
 #include "wire/encode.h"
@@ -11,6 +12,12 @@
 namespace onnx_surgeon::detail {
 namespace fs = std::filesystem;
 namespace {
+
+std::string spell_embedding() {
+  if (caller_language() == Language::command_line) return spell_flag("embed-data");
+  return caller_language() == Language::cpp ? ".weights = WeightStorage::embedded"
+                                            : "weights=WeightStorage.embedded";
+}
 
 /// Runtimes need small tensors, such as shapes, inside the model.
 constexpr std::size_t smallest_external = 1024;
@@ -52,7 +59,7 @@ class Planner {
       if (folder.empty() || !is_inside(path, folder)) {
         throw Error(ErrorCode::unsupported, "the weights cannot stay in " + quote(path.string()) +
                                                 ", which is outside the output's folder")
-            .hint("save beside that file, or without --keep-external-data");
+            .hint("save beside that file, or let the weights be copied");
       }
       location = path.lexically_relative(folder).generic_string();
       plan_.kept.insert(&file);
@@ -129,7 +136,7 @@ SavePlan plan_save(const Model& model, WeightStorage storage, const fs::path& da
   }
   if (data_path.empty()) {
     throw Error(ErrorCode::unsupported, "a pipe has no folder for the model's external data")
-        .hint("name an output file, or pass --embed-data");
+        .hint("name an output file, or give " + spell_embedding());
   }
   SavePlan plan = Planner(model, data_path).plan(storage == automatic ? external : storage);
   if (plan.model.size() > longest_message) {

@@ -5,6 +5,7 @@
 
 #include "ir/data.h"
 #include "onnx_surgeon/io.h"
+#include "onnx_surgeon/spelling.h"
 #include "store/destination.h"
 #include "store/file_saver.h"
 
@@ -55,7 +56,7 @@ void require_input_survives(const Model& model, const Paths& doomed, const fs::p
     throw Error(ErrorCode::unsupported, "replacing its data would destroy " +
                                             quote(file->path().string()) + ", the weights of " +
                                             quote(origin.string()))
-        .hint("save without --replace-data, or under another name");
+        .hint("save without " + spell_flag("replace-data") + ", or under another name");
   }
 }
 

@@ -20,8 +20,7 @@ detail::SavePlan detail::plan_text(const Model& model) {
     loss = "a part that ONNX's parser cannot read back (" + error.message() + ")";
   }
   if (loss) {
-    throw Error(ErrorCode::unsupported, "ONNX text cannot hold " + *loss)
-        .hint("save it as .onnx; `inspect --nodes` shows a model as text");
+    throw Error(ErrorCode::unsupported, "ONNX text cannot hold " + *loss).hint("save it as .onnx");
   }
   SavePlan plan;
   plan.model.raw(text);

@@ -1,4 +1,5 @@
 #include "onnx_surgeon/walk.h"
+#include "onnx_surgeon/traits.h"
 
 #include <algorithm>
 
@@ -6,11 +7,10 @@ namespace onnx_surgeon {
 namespace {
 
 std::vector<Value> elements_read(const Node& node) {
-  if (node.is({"Shape", "Size"})) return {};
-  if (node.is("CastLike")) return {node.input(0)};
+  const OperatorTraits& traits = traits_of(node);
   std::vector<Value> read = node.captures();
-  for (const Value& input : node.inputs()) {
-    if (input) read.push_back(input);
+  for (std::size_t i = 0; i < node.input_count(); ++i) {
+    if (node.input(i) && traits.role(i) != InputRole::type_only) read.push_back(node.input(i));
   }
   return read;
 }

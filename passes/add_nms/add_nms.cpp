@@ -10,6 +10,7 @@
 #include "old_settings.h"
 #include "onnx_surgeon/passes/cleanup.h"
 #include "onnx_surgeon/passes/set_shapes.h"
+#include "onnx_surgeon/spelling.h"
 #include "scale_factor.h"
 
 namespace onnx_surgeon {
@@ -32,7 +33,7 @@ void check_model(const Model& model) {
   }
   if (model.opset() < first_opset_that_broadcasts) {
     throw Error(ErrorCode::unsupported, fmt::format("opset {} is too old", model.opset()))
-        .hint("run --pass set-opset=11 first");
+        .hint("run " + spell_pass("set-opset", "11") + " first");
   }
 }
 
@@ -40,7 +41,8 @@ void remove_scaling(const Graph& graph, Head& head, const AddNmsOptions& options
   const std::vector<Node> divisions = scale_divisions(graph, head.boxes);
   if (options.keep_scale_factor) {
     if (!side_inputs_of(graph, head.boxes).empty()) return;
-    report.warnings.emplace_back("--keep-scale-factor has no effect: nothing divides the boxes");
+    report.warnings.emplace_back(spell_flag("keep-scale-factor") +
+                                 " has no effect: nothing divides the boxes");
     return;
   }
   for (const Node& division : divisions) {
@@ -93,7 +95,7 @@ void fix_batch(Model& model, Head& head, std::int64_t batch) {
   try {
     set_shapes(model, {.batch = std::to_string(batch)});
   } catch (Error& error) {
-    throw Error(error.at("--batch-size")
+    throw Error(error.at(spell_option("batch-size"))
                     .hint("export the model again with that batch size, or an open one"));
   }
   head.boxes = model.graph().outputs()[0];
@@ -201,8 +203,9 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
   remove_old_ending(model, report);
   if (request.image_size || options.batch_size) {
     if (const auto fault = Probe(model).fault()) {
-      throw Error(ErrorCode::shape_mismatch,
-                  "the model cannot run with this --img-size or --batch-size: " + *fault);
+      throw Error(ErrorCode::shape_mismatch, "the model cannot run with this " +
+                                                 spell_option("img-size") + " or " +
+                                                 spell_option("batch-size") + ": " + *fault);
     }
   }
   mend_declared_types(model);

@@ -1,4 +1,5 @@
 #include "boxes.h"
+#include "onnx_surgeon/spelling.h"
 
 #include <fmt/format.h>
 
@@ -54,12 +55,14 @@ void require_one_list_a_picture(const Probe& probe, Value boxes) {
               fmt::format("the first axis of the boxes {} is not the batch, which is {}; it may "
                           "count classes",
                           probe.describe(boxes), probe.batch()))
-      .hint("name boxes [B,N,4] or [B,N,C,4] and scores [B,N,C] with --boxes and --scores");
+      .hint("name boxes [B,N,4] or [B,N,C,4] and scores [B,N,C] with " + spell_option("boxes") +
+            " and " + spell_option("scores"));
 }
 
 Error contradiction(std::string_view shown) {
-  return Error(ErrorCode::invalid_argument,
-               fmt::format("--box-coding contradicts the graph, in which {}", shown))
+  return Error(
+             ErrorCode::invalid_argument,
+             spell_option("box-coding") + fmt::format(" contradicts the graph, in which {}", shown))
       .hint("leave it out");
 }
 
@@ -114,9 +117,9 @@ void read_boxes(const Search& search, const BoxColumns& boxes, const Convention&
                 centres ? "the graph does not show whether x or y comes first in these boxes"
                         : "the graph does not show how these boxes are coded")
         .at(boxes.tensor)
-        .hint(
-            "if they are decoded, give --box-coding corners (x1, y1, x2, y2) or centre (x, y, "
-            "width, height), or corners-yx or centre-yx if y comes first");
+        .hint("if they are decoded, give " + spell_option("box-coding", "corners") +
+              " (x1, y1, x2, y2) or centre (x, y, width, height), or corners-yx or centre-yx if y "
+              "comes first");
   }
   head.coding = {*centres, *y_first};
 }

@@ -1,4 +1,5 @@
 #include "class_filter.h"
+#include "onnx_surgeon/spelling.h"
 
 #include <fmt/format.h>
 
@@ -41,10 +42,11 @@ void filter_classes(Head& head, const AddNmsOptions& options, Builder& build) {
   for (const std::int64_t index : options.classes) check_class(index, head, "classes");
   if (!options.best_class_only && options.classes.empty()) return;
   if (head.class_count < 0 || head.class_count > most_classes) {
-    throw Error(ErrorCode::unsupported,
-                fmt::format("--best-class-only and --classes need a known number of classes, at "
-                            "most {}",
-                            most_classes));
+    throw Error(ErrorCode::unsupported, spell_flag("best-class-only") + " and " +
+                                            spell_option("classes") +
+                                            fmt::format(" need a known number of classes, at "
+                                                        "most {}",
+                                                        most_classes));
   }
   if (options.best_class_only)
     head.scores = build.op("Add", {head.scores, all_but_best(head, build)});

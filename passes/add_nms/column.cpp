@@ -54,10 +54,10 @@ class Tracer {
     if (!from_picture_.contains(element.value)) return fixed(numbers_.at(element));
     const auto node = element.value.producer();
     if (!node) return {.is_opaque = true};
-    if (node->is({"Conv", "ConvInteger", "QLinearConv"})) {
+    if (has_trait(*node, Trait::convolves)) {
       return {.layer = element.value, .is_convolved = true};
     }
-    if (node->is({"BatchNormalization", "MatMul", "MatMulInteger", "QLinearMatMul", "Gemm"})) {
+    if (has_trait(*node, Trait::matrix_product) || node->is("BatchNormalization")) {
       const bool follows_convolution =
           node->is("BatchNormalization") && node->input(0).producer_if("Conv");
       return {.layer = element.value, .is_convolved = follows_convolution};

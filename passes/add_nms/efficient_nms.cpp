@@ -1,4 +1,5 @@
 #include "efficient_nms.h"
+#include "onnx_surgeon/spelling.h"
 
 #include <algorithm>
 #include <string>
@@ -75,7 +76,7 @@ Parameters read_node(const Node& node, const Inference& facts) {
           "it needs boxes, scores and optionally anchors, and has four outputs");
   if (node.has_attribute_references()) {
     throw Error(ErrorCode::unsupported, "its attributes come from the function's caller")
-        .hint("run --pass inline first");
+        .hint("run " + spell_pass("inline") + " first");
   }
   const Parameters defaults;
   const std::int64_t box_coding = node.int_attribute("box_coding", 0);

@@ -14,25 +14,19 @@ namespace {
 // No real head moves an element this often.
 constexpr int move_limit = 64;
 
-using Step = std::optional<Element>;
-
-std::optional<std::size_t> axis_in(std::int64_t axis, const Ints& position) {
-  const auto rank = std::ssize(position);
-  if (axis < -rank || axis >= rank) return std::nullopt;
-  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
-}
+using Source = std::optional<Element>;
 
 std::int64_t size_along(Value value, std::size_t axis, const Inference& facts) {
   const auto& shape = facts.shape(value);
   return shape && axis < shape->size() ? (*shape)[axis].size().value_or(-1) : -1;
 }
 
-Step before_transpose(const Node& node, const Ints& position, const Inference& facts) {
+Source before_transpose(const Node& node, const Ints& position, const Inference& facts) {
   Ints source(position.rbegin(), position.rend());
   if (const auto perm = node.ints_attribute("perm")) {
     if (perm->size() != position.size()) return std::nullopt;
     for (std::size_t i = 0; i < perm->size(); ++i) {
-      const auto axis = axis_in((*perm)[i], position);
+      const auto axis = normalize_axis((*perm)[i], position.size());
       if (!axis) return std::nullopt;
       source[*axis] = position[i];
     }
@@ -40,8 +34,8 @@ Step before_transpose(const Node& node, const Ints& position, const Inference& f
   return element_at(node.input(0), source, facts);
 }
 
-Step before_concat(const Node& node, Ints position, const Inference& facts) {
-  const auto axis = axis_in(node.int_attribute("axis", 1), position);
+Source before_concat(const Node& node, Ints position, const Inference& facts) {
+  const auto axis = normalize_axis(node.int_attribute("axis", 1), position.size());
   if (!axis) return std::nullopt;
   for (const Value& part : node.inputs()) {
     const std::int64_t size = size_along(part, *axis, facts);
@@ -52,8 +46,8 @@ Step before_concat(const Node& node, Ints position, const Inference& facts) {
   return std::nullopt;
 }
 
-Step before_split(const Node& node, Value result, Ints position, const Inference& facts) {
-  const auto axis = axis_in(node.int_attribute("axis", 0), position);
+Source before_split(const Node& node, Value result, Ints position, const Inference& facts) {
+  const auto axis = normalize_axis(node.int_attribute("axis", 0), position.size());
   if (!axis) return std::nullopt;
   for (const Value& part : node.outputs()) {
     if (part == result) break;
@@ -64,27 +58,30 @@ Step before_split(const Node& node, Value result, Ints position, const Inference
   return element_at(node.input(0), position, facts);
 }
 
-Step before_slice(const Node& node, Ints position, const Inference& facts) {
+Source before_slice(const Node& node, Ints position, const Inference& facts) {
   const auto starts = facts.ints(node, "starts");
   const auto axes = facts.ints(node, "axes");
   const auto steps = facts.ints(node, "steps");
   if (!starts || !axes || !steps) return std::nullopt;
   for (std::size_t i = 0; i < starts->size(); ++i) {
-    const auto axis =
-        axis_in(i < axes->size() ? (*axes)[i] : static_cast<std::int64_t>(i), position);
+    const auto axis = normalize_axis(i < axes->size() ? (*axes)[i] : static_cast<std::int64_t>(i),
+                                     position.size());
     const std::int64_t size = axis ? size_along(node.input(0), *axis, facts) : -1;
-    if (size <= 0) return std::nullopt;
-    const std::int64_t start = std::clamp((*starts)[i], -size, size - 1);
     const std::int64_t step = i < steps->size() ? (*steps)[i] : 1;
-    position[*axis] = (start < 0 ? start + size : start) + position[*axis] * step;
+    if (size <= 0 || step == 0) return std::nullopt;
+    // The element exists, so the end, which may be unknown, does not matter.
+    const std::int64_t far_end = step > 0 ? size : -size - 1;
+    position[*axis] =
+        slice_bounds(size, (*starts)[i], far_end, step).first + position[*axis] * step;
   }
   return element_at(node.input(0), position, facts);
 }
 
-Step before_gather(const Node& node, Ints position, const Inference& facts) {
+Source before_gather(const Node& node, Ints position, const Inference& facts) {
   const auto indices = facts.constant(node.input(1));
   const auto sizes = facts.type(node.input(0)).sizes();
-  const auto axis = sizes ? axis_in(node.int_attribute("axis", 0), *sizes) : std::nullopt;
+  const auto axis =
+      sizes ? normalize_axis(node.int_attribute("axis", 0), sizes->size()) : std::nullopt;
   if (!indices || !axis || indices->rank() > 1 || !is_integer(indices->dtype()))
     return std::nullopt;
   if (indices->rank() == 0) position.insert(position.begin() + static_cast<long>(*axis), 0);
@@ -94,11 +91,10 @@ Step before_gather(const Node& node, Ints position, const Inference& facts) {
 }
 
 // The steps that need no element of another tensor.
-Step moved_from(const Element& element, const Inference& facts) {
+Source moved_from(const Element& element, const Inference& facts) {
   const auto node = element.value.producer();
   if (!node || !node->input(0)) return std::nullopt;
-  if (node->is({"Identity", "Cast", "CastLike", "Dropout", "QuantizeLinear", "DequantizeLinear",
-                "Reshape", "Flatten", "Squeeze", "Unsqueeze"})) {
+  if (relabels(*node) || node->is({"Dropout", "QuantizeLinear", "DequantizeLinear"})) {
     return Element{node->input(0), element.index};
   }
   const Ints position = position_of(element, facts);
@@ -112,7 +108,7 @@ Step moved_from(const Element& element, const Inference& facts) {
   return std::nullopt;
 }
 
-std::optional<std::int64_t> integer_at(Step element, const Inference& facts) {
+std::optional<std::int64_t> integer_at(Source element, const Inference& facts) {
   for (int moves = 0; element && moves < move_limit; ++moves) {
     const auto tensor = facts.constant(element->value);
     if (tensor && tensor->dtype() == DataType::int64) {
@@ -128,7 +124,7 @@ std::optional<std::int64_t> integer_at(Step element, const Inference& facts) {
 }
 
 // PyTorch exports `y[..., a:b] = x` as a ScatterND with one full index for each element of x.
-Step before_assignment(const Node& node, const Ints& position, const Inference& facts) {
+Source before_assignment(const Node& node, const Ints& position, const Inference& facts) {
   const auto whole = facts.type(node.input(0)).sizes();
   const auto part = facts.type(node.input(2)).sizes();
   if (position.empty() || !whole || !part || whole->size() != part->size() ||
@@ -178,8 +174,8 @@ Ints position_of(const Element& element, const Inference& facts) {
 Element origin_of(Element element, const Inference& facts) {
   for (int moves = 0; moves < move_limit; ++moves) {
     const auto scatter = element.value.producer_if("ScatterND");
-    const Step step = scatter ? before_assignment(*scatter, position_of(element, facts), facts)
-                              : moved_from(element, facts);
+    const Source step = scatter ? before_assignment(*scatter, position_of(element, facts), facts)
+                                : moved_from(element, facts);
     if (!step) break;
     element = *step;
   }

@@ -6,6 +6,7 @@
 
 #include "head.h"
 #include "labels.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -27,15 +28,14 @@ void refuse_other_tasks(const Labels& labels) {
 // Exporters end each output in a copy, quantisers in an integer, and `exclude_nms` in a sum.
 Value end_of(Value output, const Probe& probe) {
   Value end = look_through(output, {"Identity", "QuantizeLinear"});
-  const auto sum = look_through(end, {"Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze"})
-                       .producer_if("ReduceSum");
+  const auto sum = look_through(end, relabels).producer_if("ReduceSum");
   if (!sum || std::ranges::any_of(probe.shape(output), [](std::int64_t n) { return n != 1; })) {
     return end;
   }
   end = sum->input(0);
   while (probe.shape(end).size() < 3) {
     const auto node = end.producer();
-    if (!node || !node->is({"Identity", "Cast", "Reshape", "Flatten", "ReduceSum"})) break;
+    if (!node || !(relabels(*node) || node->is("ReduceSum"))) break;
     end = node->input(0);
   }
   return end;
@@ -64,17 +64,18 @@ Error unsure(const Search& search, const std::vector<Node>& upstream) {
     }
   }
   const auto fault = probe.fault();
-  return Error(
-             ErrorCode::unsupported,
-             fmt::format("cannot find decoded boxes and their scores; the outputs are {}; "
-                         "candidates for boxes: {}; candidates for scores: {}{}",
-                         listing(search.graph.outputs(), probe, 2 * candidates_shown),
-                         listing(boxes, probe, candidates_shown),
-                         listing(scores, probe, candidates_shown),
-                         fault ? "; the input size may be wrong (see --img-size): " + *fault : ""))
-      .hint(
-          "name them with --boxes and --scores (and --background-class, if there is one), or "
-          "give a --layout; `inspect --nodes` shows every value");
+  return Error(ErrorCode::unsupported,
+               fmt::format("cannot find decoded boxes and their scores; the outputs are {}; "
+                           "candidates for boxes: {}; candidates for scores: {}{}",
+                           listing(search.graph.outputs(), probe, 2 * candidates_shown),
+                           listing(boxes, probe, candidates_shown),
+                           listing(scores, probe, candidates_shown),
+                           fault ? "; the input size may be wrong (see " +
+                                       spell_option("img-size") + "): " + *fault
+                                 : ""))
+      .hint("name them with " + spell_option("boxes") + " and " + spell_option("scores") +
+            " (and " + spell_option("background-class") + ", if there is one), or give a " +
+            spell_option("layout"));
 }
 
 // One tensor for each level, as [B,anchors,H,W,5+C] or [B,anchors*(5+C),H,W].
@@ -106,7 +107,7 @@ Head find_head(const Search& search) {
   if (are_raw_levels(ends, search.probe)) {
     throw refusal(
         "the outputs are raw levels, and the anchors that would decode them are not in "
-        "the file; export it again with decoding (for YOLOv7, --grid)");
+        "the file; export it again with decoding (for YOLOv7, the exporter's grid option)");
   }
   throw unsure(search, upstream);
 }

@@ -5,6 +5,7 @@
 #include "boxes.h"
 #include "fused_layout.h"
 #include "grid.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -54,8 +55,9 @@ Value scores_of(const Search& search, const Fused& fused, Value rows) {
   const Value objectness = columns(build, rows, 4, 5);
   if (scores_by_objectness(fused)) return objectness;
   if (fused.has_logits) {
-    throw Error(ErrorCode::invalid_argument,
-                "--score-activation cannot apply to a product of objectness and class");
+    throw Error(
+        ErrorCode::invalid_argument,
+        spell_option("score-activation") + " cannot apply to a product of objectness and class");
   }
   return build.op("Mul", {columns(build, rows, 5, fused.width), objectness});
 }

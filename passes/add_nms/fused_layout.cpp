@@ -6,6 +6,7 @@
 
 #include "boxes.h"
 #include "labels.h"
+#include "onnx_surgeon/spelling.h"
 #include "scores.h"
 
 namespace onnx_surgeon::nms {
@@ -81,8 +82,9 @@ Fused as_requested(Fused head, Layout layout, const Probe& probe) {
       throw not_decoded(head.tensor);
   } else if (shows_objectness(head, probe) == !head.has_objectness()) {
     throw Error(ErrorCode::invalid_argument,
-                fmt::format("--layout contradicts the graph, in which the fifth column is {}",
-                            head.has_objectness() ? "a class" : "objectness"))
+                spell_option("layout") +
+                    fmt::format(" contradicts the graph, in which the fifth column is {}",
+                                head.has_objectness() ? "a class" : "objectness"))
         .at(head.tensor)
         .hint("leave it out");
   }
@@ -121,19 +123,20 @@ void refuse_prototypes(const Fused& head, const std::vector<Value>& ends, const 
 void check_class_count(const Fused& head, const Labels& labels, const Search& search) {
   if (head.class_count() < 1) {
     throw Error(ErrorCode::shape_mismatch, search.probe.describe(head.tensor) +
-                                               " has no columns for classes in this --layout");
+                                               " has no columns for classes in this " +
+                                               spell_option("layout"));
   }
   if (labels.class_count.value_or(head.class_count()) == head.class_count()) return;
   const std::string mismatch =
       fmt::format("the metadata names {} classes, but the head has {} columns for them",
                   *labels.class_count, head.class_count());
   if (std::abs(*labels.class_count - head.class_count()) == 1 && search.request.layout) {
-    throw Error(ErrorCode::invalid_argument, mismatch + " in this --layout")
+    throw Error(ErrorCode::invalid_argument, mismatch + " in this " + spell_option("layout"))
         .hint("yolov8 and ppyoloe have no column for objectness, and the others have one");
   }
   if (*labels.class_count < head.class_count() && !search.request.layout) {
     throw Error(ErrorCode::unsupported, mismatch + "; the rest may be masks, keypoints or angles")
-        .hint("if they are all classes, give the --layout");
+        .hint("if they are all classes, give the " + spell_option("layout"));
   }
   search.report.warnings.push_back(mismatch);
 }
@@ -166,9 +169,8 @@ std::optional<Fused> recognise_fused(const Search& search, const std::vector<Val
     throw Error(ErrorCode::unsupported,
                 "the graph does not show whether its fifth column is objectness or a class")
         .at(head->tensor)
-        .hint(
-            "give --layout yolov5 if the score is that column times the class's, or yolov8 if it "
-            "is a class");
+        .hint("give " + spell_option("layout", "yolov5") +
+              " if the score is that column times the class's, or yolov8 if it is a class");
   }
   check_class_count(*head, labels, search);
   return head;

@@ -1,6 +1,7 @@
 #include "grid.h"
 
 #include "inputs.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -17,7 +18,7 @@ Size network_size(const Search& search) {
     throw Error(ErrorCode::invalid_argument,
                 "the boxes are not decoded yet, and that needs the picture's size, which the model "
                 "leaves open")
-        .hint("give it with --img-size");
+        .hint("give it with " + spell_option("img-size"));
   }
   return size;
 }

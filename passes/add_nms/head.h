@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "onnx_surgeon/spelling.h"
 #include "request.h"
 
 namespace onnx_surgeon::nms {
@@ -69,7 +70,8 @@ std::optional<Head> picodet_head(const Search& search, const std::vector<Value>&
 /// An `unsupported` error for a model that would give wrong boxes.
 inline Error refusal(std::string cause) {
   return Error(ErrorCode::unsupported, std::move(cause))
-      .hint("if the graph holds decoded boxes and scores, name them with --boxes and --scores");
+      .hint("if the graph holds decoded boxes and scores, name them with " + spell_option("boxes") +
+            " and " + spell_option("scores"));
 }
 
 inline Value swap_last_axes(Builder& build, Value value) {

@@ -7,6 +7,7 @@
 
 #include "boxes.h"
 #include "old_settings.h"
+#include "onnx_surgeon/spelling.h"
 #include "scale_factor.h"
 #include "scores.h"
 
@@ -43,7 +44,8 @@ Value unshifted(Value boxes, const Probe& probe) {
 // Other exporters choose each box's class first, and move the boxes of each class apart. A TopK
 // that keeps every class's score only shortens the list, as early PicoDet exports do.
 bool reads_a_selection(const Node& nms, std::int64_t class_count) {
-  const Value scores = look_through(nms.input(1), {"Identity", "Cast", "Transpose", "Unsqueeze"});
+  const Value scores = look_through(
+      nms.input(1), [](const Node& node) { return relabels(node) || node.is("Transpose"); });
   return scores.producer_if("ReduceMax") ||
          std::ranges::any_of(upstream_of({nms.input(0), nms.input(1)}), [&](const Node& node) {
            return node.is({"ArgMax", "NonZero", "Compress"}) ||
@@ -91,7 +93,8 @@ std::optional<Head> head_before_nms(const Search& search) {
         "does not, so overlaps near the threshold may be judged differently");
   }
   if (search.request.layout) {
-    search.report.warnings.emplace_back("--layout has no effect on a model that ends in NMS");
+    search.report.warnings.emplace_back(spell_option("layout") +
+                                        " has no effect on a model that ends in NMS");
   }
   Head head{.boxes = boxes,
             .scores = by_class ? swap_last_axes(search.build, scores) : scores,

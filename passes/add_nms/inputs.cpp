@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -16,11 +17,13 @@ Value network_picture(const Graph& graph) {
   const ValueSet from_picture = downstream_of(graph, pictures);
   for (const Node& node : graph.sorted_nodes()) {
     if (!from_picture.contains(node.output())) continue;
-    if (node.op_type().find("Conv") != std::string::npos || node.is("MatMul")) break;
+    if (has_trait(node, Trait::convolves | Trait::matrix_product) ||
+        node.op_type().ends_with("Conv"))
+      break;
     if (node.is("Resize") || find_custom_operator(node) != nullptr) return node.output();
     // A camera's bytes may be unpacked and cropped without being resized.
     if (pictures[0].dtype() == DataType::uint8 && picture.sole_reader() == node &&
-        node.is({"Cast", "Squeeze", "Reshape", "Transpose", "Slice"})) {
+        (relabels(node) || node.is({"Transpose", "Slice"}))) {
       picture = node.output();
     }
   }
@@ -53,16 +56,18 @@ void fix_picture_size(Graph& graph, const Size& size) {
   if (present == size) return;
   const Value picture = network_picture(graph);
   if (!picture || !picture.is_input()) {
-    throw Error(ErrorCode::invalid_argument,
-                "--img-size needs one picture input that goes straight into the network");
+    throw Error(
+        ErrorCode::invalid_argument,
+        spell_option("img-size") + " needs one picture input that goes straight into the network");
   }
   Shape shape = *picture.shape();
   const std::size_t first = height_axis(shape);
   for (std::size_t i = 0; i < size.size(); ++i) {
     if (present[i] > 0 && present[i] != size[i]) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("--img-size is {}x{}, but the model was exported for {}", size[0],
-                              size[1], to_string(*picture.shape())))
+      throw Error(
+          ErrorCode::invalid_argument,
+          spell_option("img-size") + fmt::format(" is {}x{}, but the model was exported for {}",
+                                                 size[0], size[1], to_string(*picture.shape())))
           .at(picture)
           .hint("leave it out, or export the model again at that size");
     }

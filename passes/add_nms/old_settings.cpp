@@ -1,4 +1,5 @@
 #include "old_settings.h"
+#include "onnx_surgeon/spelling.h"
 
 #include <fmt/format.h>
 
@@ -10,16 +11,12 @@ namespace {
 
 constexpr float lowest_sound_threshold = 0.007F;
 
-bool relabellings(const Node& node) {
-  return node.is({"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
-}
-
 /// The fixed bound in K, which is that number or the least of it and a count.
 std::optional<double> bound_of(Value count, const Probe& probe) {
   if (const auto number = probe.number(count)) return number;
-  auto least = look_through(count, relabellings).producer();
+  auto least = look_through(count, relabels).producer();
   if (least && least->is("ReduceMin"))
-    least = look_through(least->input(0), relabellings).producer_if("Concat");
+    least = look_through(least->input(0), relabels).producer_if("Concat");
   if (!least || !least->is({"Min", "Concat"})) return std::nullopt;
   for (const Value& input : least->inputs()) {
     if (const auto number = probe.number(input)) return number;
@@ -29,10 +26,9 @@ std::optional<double> bound_of(Value count, const Probe& probe) {
 
 /// Whether the value is the class of some of the rows that `nms` gives.
 bool is_class_column(Value value, const Node& nms, const Probe& probe) {
-  for (auto node = look_through(value, relabellings).producer();
-       node && node->is({"Gather", "Slice"});
-       node = look_through(node->input(0), relabellings).producer()) {
-    if (look_through(node->input(0), relabellings) == nms.output())
+  for (auto node = look_through(value, relabels).producer(); node && node->is({"Gather", "Slice"});
+       node = look_through(node->input(0), relabels).producer()) {
+    if (look_through(node->input(0), relabels) == nms.output())
       return probe.number(node->input(1)) == 1;
   }
   return false;
@@ -136,7 +132,7 @@ Parameters parameters_for(const Head& head, const AddNmsOptions& options, Report
   if (parameters.score_threshold < lowest_sound_threshold) {
     const std::string why = "below 0.007, TensorRT's plugin can count rejected rows as detections";
     if (options.conf_thres) {
-      report.warnings.push_back("with --conf-thres " + why);
+      report.warnings.push_back("with " + spell_option("conf-thres") + " " + why);
     } else {
       report.warnings.push_back(
           fmt::format("raised the model's score threshold of {:g} to 0.007: {}",
@@ -145,8 +141,8 @@ Parameters parameters_for(const Head& head, const AddNmsOptions& options, Report
     }
   }
   if (parameters.max_output_boxes > candidate_limit) {
-    report.warnings.push_back(
-        fmt::format("at most {} of the --topk rows can be filled", candidate_limit));
+    report.warnings.push_back(fmt::format("at most {} of the {} rows can be filled",
+                                          candidate_limit, spell_option("topk")));
   }
   report.notes.push_back(fmt::format(
       "keeps up to {} detections, with score threshold {:g}, IoU threshold {:g} and {}{}",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "boxes.h"
+#include "onnx_surgeon/spelling.h"
 #include "scale_factor.h"
 #include "scores.h"
 
@@ -59,7 +60,8 @@ void require_background(const Search& search, const Pairing& pairing) {
   throw Error(ErrorCode::unsupported,
               "the graph does not show which class of this Softmax is the background")
       .at(pairing.scores)
-      .hint("give --background-class, which is often 0, or -1 if there is none");
+      .hint("give " + spell_option("background-class") +
+            ", which is often 0, or -1 if there is none");
 }
 
 void require_clear_axes(const Search& search, const Pairing& pairing) {
@@ -76,7 +78,7 @@ void require_clear_axes(const Search& search, const Pairing& pairing) {
       (batch ? batch : pictures[0].shape()->front().size()) != 1) {
     throw Error(ErrorCode::unsupported, "boxes [N,4] have no axis for the batch")
         .at(pairing.boxes)
-        .hint("give --batch-size 1");
+        .hint("give " + spell_option("batch-size", "1"));
   }
 }
 
@@ -113,9 +115,7 @@ Head head_of(const Search& search, const Pairing& pairing, bool is_paddle) {
 }
 
 bool is_sum(const Value& output) {
-  return look_through(output, {"Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze"})
-      .producer_if("ReduceSum")
-      .has_value();
+  return look_through(output, relabels).producer_if("ReduceSum").has_value();
 }
 
 bool ends_as_paddle_does(const Graph& graph, Value boxes) {
@@ -130,17 +130,17 @@ Head named_head(const Search& search) {
   const Value scores = search.graph.value(search.request.options.scores);
   const auto side_axis = side_axis_of(probe.shape(boxes));
   if (!side_axis) {
-    throw Error(
-        ErrorCode::shape_mismatch,
-        fmt::format("--boxes {} is not [B,N,4], [B,4,N] or [B,N,C,4]", probe.describe(boxes)))
+    throw Error(ErrorCode::shape_mismatch,
+                spell_option("boxes") +
+                    fmt::format(" {} is not [B,N,4], [B,4,N] or [B,N,C,4]", probe.describe(boxes)))
         .hint("choose the value that holds four numbers for each box");
   }
   const auto pairing = pair_up(boxes, scores, probe);
   if (!pairing) {
-    throw Error(
-        ErrorCode::shape_mismatch,
-        fmt::format("--scores {} has no axis for the {} boxes of {}", probe.describe(scores),
-                    box_count(probe.shape(boxes), *side_axis), quote(boxes.name())))
+    throw Error(ErrorCode::shape_mismatch,
+                spell_option("scores") +
+                    fmt::format(" {} has no axis for the {} boxes of {}", probe.describe(scores),
+                                box_count(probe.shape(boxes), *side_axis), quote(boxes.name())))
         .hint("choose the value that holds one score for each box and class");
   }
   return head_of(search, *pairing, false);

@@ -2,29 +2,46 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <utility>
 
 #include "inputs.h"
-#include "onnx_surgeon/text.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::nms {
 namespace {
 
-void require_option(bool holds, std::string_view flag, const std::string& rule) {
-  if (!holds) throw Error(ErrorCode::invalid_argument, fmt::format("--{} {}", flag, rule));
+template <class T>
+using Choices = std::vector<std::pair<std::string, T>>;
+
+Choices<Layout> layouts() {
+  using enum Layout;
+  return {{"ppyoloe", ppyoloe}, {"picodet", picodet}, {"yolov5", yolov5}, {"yolov6", yolov5},
+          {"yolov7", yolov7},   {"yolov8", yolov8},   {"yolo11", yolov8}, {"yolox", yolox}};
+}
+
+Choices<BoxCoding> codings() {
+  return {{"corners", {}},
+          {"centre", {.centres = true}},
+          {"corners-yx", {.y_first = true}},
+          {"centre-yx", {.centres = true, .y_first = true}}};
+}
+
+Choices<bool> activations() { return {{"none", false}, {"sigmoid", true}}; }
+
+template <class T>
+std::vector<std::string> words_of(const Choices<T>& choices) {
+  std::vector<std::string> words;
+  for (const auto& choice : choices) words.push_back(choice.first);
+  return words;
 }
 
 template <class T>
-std::optional<T> choice(std::string_view flag, const std::string& word, std::string_view usual,
-                        std::initializer_list<std::pair<std::string_view, T>> choices) {
-  if (word.empty()) return std::nullopt;
+std::optional<T> meaning_of(const std::string& word, const Choices<T>& choices) {
   for (const auto& [name, meaning] : choices) {
-    if (ascii::lower(word) == ascii::lower(name)) return meaning;
+    if (ascii::lower(word) == name) return meaning;
   }
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("--{} must be {}, not {}", flag, usual, quote(word)));
+  return std::nullopt;
 }
 
 std::optional<Size> read_size(std::string_view text) {
@@ -32,78 +49,81 @@ std::optional<Size> read_size(std::string_view text) {
   const auto side = [&](std::string_view word) {
     std::int64_t size = 0;
     const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), size);
-    require_option(fault == std::errc() && end == word.data() + word.size() && size > 0 &&
-                       size <= largest_side,
-                   "img-size",
-                   fmt::format("must be SIDE or HEIGHTxWIDTH, from 1 to {}, not {}", largest_side,
-                               quote(text)));
-    return size;
+    if (fault == std::errc() && end == word.data() + word.size() && size > 0 &&
+        size <= largest_side)
+      return size;
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("it must be SIDE or HEIGHTxWIDTH, from 1 to {}, not {}", largest_side,
+                            quote(text)));
   };
   const std::size_t cut = text.find_first_of("xX, ");
   return Size{side(text.substr(0, cut)), side(cut == text.npos ? text : text.substr(cut + 1))};
 }
 
-void check_numbers(const AddNmsOptions& options) {
-  const std::int64_t topk = options.topk.value_or(1);
-  const float iou = options.iou_thres.value_or(1);
-  const float score = options.conf_thres.value_or(1);
-  require_option(topk >= 1 && topk <= output_limit, "topk",
-                 fmt::format("must be from 1 to {}, not {}", output_limit, topk));
-  require_option(iou > 0 && iou <= 1, "iou-thres",
-                 fmt::format("must be above 0 and at most 1, not {}", iou));
-  require_option(score >= 0 && score <= 1, "conf-thres",
-                 fmt::format("must be from 0 to 1, not {}", score));
-  require_option(options.batch_size.value_or(1) >= 1, "batch-size", "must be at least 1");
-  require_option(options.background_class.value_or(-1) >= -1, "background-class",
-                 "must be a class, or -1 for none");
-  require_option(std::ranges::all_of(options.classes, [](std::int64_t c) { return c >= 0; }),
-                 "classes", "cannot be negative");
+void check_combination(const AddNmsOptions& options) {
+  const std::string pair = spell_option("boxes") + " and " + spell_option("scores");
+  if (options.boxes.empty() != options.scores.empty()) {
+    throw Error(ErrorCode::invalid_argument, pair + " must be given together");
+  }
+  if (!options.boxes.empty() && !options.layout.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                spell_option("layout") + " cannot be combined with " + pair);
+  }
 }
 
 }  // namespace
 
+void declare_options(PassDeclaration<AddNmsOptions> pass) {
+  using Options = AddNmsOptions;
+  pass.validate(check_combination)
+      .option("topk", &Options::topk,
+              "The most detections for one picture; by default a replaced NMS's, or 100")
+      .alias("topk-all")
+      .range({.min = 1, .max = output_limit})
+      .option("iou-thres", &Options::iou_thres,
+              "A box whose IoU with a better one reaches this goes; by default a replaced NMS's, "
+              "or 0.45")
+      .range({.above = 0, .max = 1})
+      .option("conf-thres", &Options::conf_thres,
+              "The lowest score that is kept; by default a replaced NMS's, or 0.25")
+      .range({.min = 0, .max = 1})
+      .option("batch-size", &Options::batch_size, "Fix the batch size of the inputs")
+      .range({.min = 1})
+      .option("img-size", &Options::img_size, "Fix an open picture size: SIDE or HEIGHTxWIDTH")
+      .syntax(read_size)
+      .option("background-class", &Options::background_class,
+              "A class to ignore, or -1 for none; by default a replaced NMS's")
+      .range({.min = -1})
+      .option("class-agnostic", &Options::class_agnostic,
+              "Let boxes suppress those of other classes")
+      .option("domain", &Options::domain,
+              "The node's domain; may be empty, which ONNX's checker refuses")
+      .option("keep-scale-factor", &Options::keep_scale_factor,
+              "Keep Paddle's scale_factor input, and give boxes in the original picture's pixels")
+      .option("layout", &Options::layout,
+              "The family of the head, where the graph does not show it")
+      .choices(words_of(layouts()))
+      .option("best-class-only", &Options::best_class_only, "Give each box its best class alone")
+      .option("classes", &Options::classes, "Keep only these classes, such as 0,2")
+      .range({.min = 0})
+      .option("boxes", &Options::boxes, "The value that holds the boxes, for any other detector")
+      .option("scores", &Options::scores, "The value that holds the scores, for any other detector")
+      .option(
+          "box-coding", &Options::box_coding,
+          "Two corners, or a centre and a size, where the graph does not show it; yx has y first")
+      .choices(words_of(codings()))
+      .option("score-activation", &Options::score_activation,
+              "What makes probabilities of the scores, where the graph does not show it")
+      .choices(words_of(activations()));
+}
+
 Request read_request(const AddNmsOptions& options) {
-  check_numbers(options);
-  require_option(options.boxes.empty() == options.scores.empty(), "boxes",
-                 "and --scores must be given together");
-  require_option(options.boxes.empty() || options.layout.empty(), "layout",
-                 "cannot be combined with --boxes and --scores");
-  constexpr BoxCoding corners;
-  constexpr BoxCoding centre{.centres = true};
-  using enum Layout;
-  return {
-      .options = options,
-      .layout = choice<Layout>("layout", options.layout,
-                               "ppyoloe, picodet, yolov5, yolov6, yolov7, yolov8, yolo11 or yolox",
-                               {{"ppyoloe", ppyoloe},
-                                {"picodet", picodet},
-                                {"yolov5", yolov5},
-                                {"yolov6", yolov5},
-                                {"yolov7", yolov7},
-                                {"yolov8", yolov8},
-                                {"yolo11", yolov8},
-                                {"yolov11", yolov8},
-                                {"yolox", yolox}}),
-      .image_size = read_size(options.img_size),
-      .coding = choice<BoxCoding>("box-coding", options.box_coding,
-                                  "corners, centre, corners-yx or centre-yx",
-                                  {{"corners", corners},
-                                   {"corner", corners},
-                                   {"xyxy", corners},
-                                   {"0", corners},
-                                   {"centre", centre},
-                                   {"center", centre},
-                                   {"xywh", centre},
-                                   {"1", centre},
-                                   {"corners-yx", {.y_first = true}},
-                                   {"centre-yx", {.centres = true, .y_first = true}}}),
-      .sigmoid = choice<bool>("score-activation", options.score_activation, "none or sigmoid",
-                              {{"none", false},
-                               {"0", false},
-                               {"false", false},
-                               {"sigmoid", true},
-                               {"1", true},
-                               {"true", true}})};
+  check_options(options, declare_options);
+  return {.options = options,
+          .layout = meaning_of(options.layout, layouts()),
+          .image_size = read_size(options.img_size),
+          .coding = meaning_of(options.box_coding, codings()),
+          .sigmoid = meaning_of(options.score_activation, activations())};
 }
 
 }  // namespace onnx_surgeon::nms

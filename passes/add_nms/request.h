@@ -4,6 +4,7 @@
 
 #include "efficient_nms.h"
 #include "onnx_surgeon/passes/add_nms.h"
+#include "onnx_surgeon/toolkit.h"
 #include "probe.h"
 
 namespace onnx_surgeon::nms {
@@ -24,6 +25,7 @@ struct Request {
   std::optional<bool> sigmoid{};
 };
 
+void declare_options(PassDeclaration<AddNmsOptions> pass);
 Request read_request(const AddNmsOptions& options);
 
 }  // namespace onnx_surgeon::nms

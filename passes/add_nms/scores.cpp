@@ -1,4 +1,5 @@
 #include "scores.h"
+#include "onnx_surgeon/spelling.h"
 
 #include <fmt/format.h>
 
@@ -53,7 +54,7 @@ std::map<Meaning, std::int64_t> meanings_of(const Probe& probe, const ScoreColum
 bool read_scores(const Search& search, const ScoreColumns& scores) {
   const auto found = meanings_of(search.probe, scores);
   const std::optional<bool> given = search.request.sigmoid;
-  const auto error = [&](ErrorCode code, const char* cause) {
+  const auto error = [&](ErrorCode code, const std::string& cause) {
     return Error(code, cause).at(scores.tensor);
   };
   if (found.contains(Meaning::logit) && found.contains(Meaning::probability)) {
@@ -62,19 +63,20 @@ bool read_scores(const Search& search, const ScoreColumns& scores) {
   }
   if (found.contains(Meaning::logit) && given != true) {
     throw error(ErrorCode::unsupported, "its scores pass through no Sigmoid or Softmax")
-        .hint(
-            "if the model's own post-processing applies a sigmoid, add --score-activation "
-            "sigmoid; if it applies a softmax, as DETR's does, export the model with that");
+        .hint("if the model's own post-processing applies a sigmoid, add " +
+              spell_option("score-activation", "sigmoid") +
+              "; if it applies a softmax, as DETR's does, export the model with that");
   }
   if (found.contains(Meaning::probability) && given == true) {
-    throw error(
-        ErrorCode::invalid_argument,
-        "--score-activation contradicts the graph, in which these are probabilities already")
+    throw error(ErrorCode::invalid_argument,
+                spell_option("score-activation") +
+                    " contradicts the graph, in which these are probabilities already")
         .hint("leave it out");
   }
   if (found.contains(Meaning::unknown) && !given && !scores.are_vouched_for) {
     throw error(ErrorCode::unsupported, "the graph does not show that these are probabilities")
-        .hint("if they all are, give --score-activation none; for logits, give sigmoid");
+        .hint("if they all are, give " + spell_option("score-activation", "none") +
+              "; for logits, give sigmoid");
   }
   return given.value_or(false);
 }

@@ -2,6 +2,7 @@
 
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/rewrite.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon {
 
@@ -14,13 +15,14 @@ Report cleanup(Model& model, const CleanupOptions& options) {
     if (input.use_count() > 0) continue;
     if (!options.drop_unused_inputs) {
       if (!input.initializer()) {
-        report.notes.push_back("input " + quote(input.name()) +
-                               " is unused; --drop-unused-inputs removes it");
+        report.notes.push_back("input " + quote(input.name()) + " is unused; " +
+                               spell_flag("drop-unused-inputs") + " removes it");
       }
       continue;
     }
     report.notes.push_back("removed unused input " + quote(input.name()));
     ++report.changes;
+    ++report.counts["unused inputs"];
     graph.remove_input(input);
     if (!input.is_erased()) graph.remove_initializer(input);
   }

@@ -40,19 +40,22 @@ std::vector<Value> cut_points(Graph& graph, const std::vector<std::string>& name
   return values;
 }
 
+Type parse_type(const std::string& text) {
+  const std::size_t open = text.find('[');
+  const auto dtype = parse_data_type(text.substr(0, open));
+  if (!dtype || open == std::string::npos || !text.ends_with(']')) {
+    throw Error(ErrorCode::invalid_argument,
+                "expected a type such as float32[1,3,N], not " + quote(text));
+  }
+  const std::string dims = text.substr(open + 1, text.size() - open - 2);
+  return {*dtype, dims.empty() ? Shape{} : parse_shape(dims)};
+}
+
 Types given_types(Graph& graph, const std::vector<std::string>& words) {
-  constexpr std::string_view usage = "--type NAME=float32[1,3,N]";
   Types types;
   for (const std::string& word : words) {
-    const auto [name, text] = split_assignment(word, graph, usage);
-    const std::size_t open = text.find('[');
-    const auto dtype = parse_data_type(text.substr(0, open));
-    if (!dtype || open == std::string::npos || !text.ends_with(']')) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("expected {}, not {}", usage, quote(word)));
-    }
-    const std::string dims = text.substr(open + 1, text.size() - open - 2);
-    types[cut_point(graph, name)] = Type(*dtype, dims.empty() ? Shape{} : parse_shape(dims));
+    const auto [name, text] = split_assignment(word, graph);
+    types[cut_point(graph, name)] = parse_type(text);
   }
   return types;
 }
@@ -70,8 +73,8 @@ class Interface {
     for (const auto& [value, type] : types_) {
       if (are_compatible(type, facts_.type(value))) continue;
       throw Error(ErrorCode::shape_mismatch,
-                  fmt::format("--type says {}, but it is {}", to_string(type),
-                              to_string(facts_.declarable_type(value))))
+                  fmt::format("{} says {}, but it is {}", spell_option(OptionName("type", "types")),
+                              to_string(type), to_string(facts_.declarable_type(value))))
           .at(value);
     }
   }
@@ -86,7 +89,8 @@ class Interface {
     if (is_complete(type(value)) || value.is_input() || value.is_output()) return;
     throw Error(ErrorCode::unsupported, "its element type and rank cannot be inferred")
         .at(value)
-        .hint(fmt::format("give them, as in --type '{}=float32[?,?]'", printable(value.name())));
+        .hint(fmt::format("give them to {}, as '{}=float32[?,?]'",
+                          spell_option(OptionName("type", "types")), printable(value.name())));
   }
 
  private:
@@ -111,7 +115,9 @@ void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
       } else if (is_complete(interface.type(value))) {
         outputs.push_back(value);
       } else {
-        warnings.add(quote(value.name()), "not exposed, for lack of a type; --type gives one");
+        warnings.add(quote(value.name()), "not exposed, for lack of a type; " +
+                                              spell_option(OptionName("type", "types")) +
+                                              " gives one");
       }
     }
   }
@@ -154,18 +160,43 @@ void keep_only(Graph& graph, std::vector<Value> inputs, Remarks& warnings) {
   if (!unfed.empty()) {
     throw Error(ErrorCode::unsupported,
                 fmt::format("the part also needs {}", fmt::join(unfed, ", ")))
-        .hint("add that, or a later value on the same path, with --input; or choose other outputs");
+        .hint("add that, or a later value on the same path, with " +
+              spell_option(OptionName("input", "inputs")) + "; or choose other outputs");
   }
   graph.reorder_inputs(inputs);
+}
+
+void require_a_cut(const ExtractOptions& options) {
+  if (options.inputs.empty() && options.outputs.empty() && options.add_outputs.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                "give " + spell_option(OptionName("input", "inputs")) + ", " +
+                    spell_option(OptionName("output", "outputs")) + " or " +
+                    spell_option(OptionName("add-output", "add_outputs")));
+  }
+}
+
+void declare_options(PassDeclaration<ExtractOptions> pass) {
+  pass.validate(require_a_cut)
+      .option("input", &ExtractOptions::inputs,
+              "A value at which the part starts; by default, the inputs that it needs")
+      .field_name("inputs")
+      .option("output", &ExtractOptions::outputs,
+              "A value at which the part ends; by default, the model's outputs")
+      .field_name("outputs")
+      .option("add-output", &ExtractOptions::add_outputs, "A name or glob of values to expose too")
+      .field_name("add_outputs")
+      .option("type", &ExtractOptions::types,
+              "NAME=float32[1,3,N], where a type cannot be inferred")
+      .field_name("types")
+      .assignment("NAME=float32[1,3,N]")
+      .syntax([](const std::string& word) { parse_type(word.substr(word.rfind('=') + 1)); });
 }
 
 }  // namespace
 
 Report extract(Model& model, const ExtractOptions& options) {
+  check_options(options, declare_options);
   const bool cuts = !options.inputs.empty() || !options.outputs.empty();
-  if (!cuts && options.add_outputs.empty()) {
-    throw Error(ErrorCode::invalid_argument, "give --input, --output or --add-output");
-  }
   Graph& graph = model.graph();
   Interface interface(model, given_types(graph, options.types));
   Remarks warnings;
@@ -202,26 +233,25 @@ Report extract(Model& model, const ExtractOptions& options) {
     report.changes = cleanup(model).changes;
     keep_only(graph, inputs, warnings);
   }
-  if (faults) faults->require_no_new_fault("check the shapes given with --type");
+  if (faults)
+    faults->require_no_new_fault("check the shapes given with " +
+                                 spell_option(OptionName("type", "types")));
   transaction.commit();
 
   report.changes += (graph.inputs() != old_inputs ? 1 : 0) + (outputs != old_outputs ? 1 : 0);
   report.notes.push_back(fmt::format(
       "{} of {}, with {} and {}", graph.node_count(), counted(old_nodes, "node"),
       counted(graph.required_inputs().size(), "input"), counted(outputs.size(), "output")));
+  report.counts = {{"nodes", graph.node_count()},
+                   {"inputs", graph.required_inputs().size()},
+                   {"outputs", outputs.size()}};
   warnings.append_to(report.warnings);
   return report;
 }
 
 void declare_extract(Registry& registry) {
-  registry.add_pass("extract", "Cut out a part of the model, or expose inner values", extract)
-      .option("input", &ExtractOptions::inputs,
-              "A value at which the part starts; by default, the inputs that it needs")
-      .option("output", &ExtractOptions::outputs,
-              "A value at which the part ends; by default, the model's outputs")
-      .option("add-output", &ExtractOptions::add_outputs, "A name or glob of values to expose too")
-      .option("type", &ExtractOptions::types,
-              "NAME=float32[1,3,N], where a type cannot be inferred");
+  declare_options(
+      registry.add_pass("extract", "Cut out a part of the model, or expose inner values", extract));
 }
 
 }  // namespace onnx_surgeon

@@ -31,20 +31,23 @@ void check_names(const Model& model, const Fp16Options& options, Report& report)
   for (const std::string& op_type : options.keep_ops) {
     if (keeps_any({.keep_ops = {op_type}})) continue;
     if (operator_revision(op_type, model.opset())) {
-      report.warnings.push_back("--keep-op: the model has no " + quote(op_type));
+      report.warnings.push_back(spell_option(OptionName("keep-op", "keep_ops")) +
+                                ": the model has no " + quote(op_type));
       continue;
     }
     for (const Node& node : nodes) names.push_back(node.op_type());
     std::ranges::sort(names);
     names.erase(std::ranges::unique(names).begin(), names.end());
-    throw unknown_name("--keep-op: no operator is named", op_type, names);
+    throw unknown_name(spell_option(OptionName("keep-op", "keep_ops")) + ": no operator is named",
+                       op_type, names);
   }
   for (const std::string& pattern : options.keep_nodes) {
     if (keeps_any({.keep_nodes = {pattern}})) continue;
     for (const Node& node : nodes) {
       names.push_back(node.name().empty() && node.output() ? node.output().name() : node.name());
     }
-    throw unknown_name("--keep-node: no node is named", pattern, names);
+    throw unknown_name(spell_option(OptionName("keep-node", "keep_nodes")) + ": no node is named",
+                       pattern, names);
   }
 }
 
@@ -91,7 +94,7 @@ class Converter {
   static bool reads_any_type(const Node& node) { return node.is({"Cast", "Shape", "Size"}); }
 
   bool wants_half(const Node& node, std::size_t input) const {
-    return plan_.nodes.contains(node) && !is_setting(node, input);
+    return plan_.nodes.contains(node) && !must_stay_exact(node, input);
   }
 
   /// Whether an input or output of a graph is passed as float16.
@@ -241,6 +244,8 @@ Report fp16(Model& model, const Fp16Options& options) {
   report.notes.push_back(
       fmt::format("converted {} and {}, adding {}", counted(plan.nodes.size(), "node"),
                   counted(converter.weights(), "weight"), counted(converter.casts(), "Cast")));
+  report.counts = {
+      {"nodes", plan.nodes.size()}, {"weights", converter.weights()}, {"casts", converter.casts()}};
   plan.notes.append_to(report.notes);
   plan.warnings.append_to(report.warnings);
   if (converter.changes() == 0) report.warnings.emplace_back("nothing could become float16");
@@ -251,8 +256,10 @@ void declare_fp16(Registry& registry) {
   registry.add_pass("fp16", "Convert float32 weights and arithmetic to float16", fp16)
       .option("keep-io", &Fp16Options::keep_io, "Leave the inputs and outputs float32")
       .option("keep-op", &Fp16Options::keep_ops, "An operator type to leave in float32")
+      .field_name("keep_ops")
       .option("keep-node", &Fp16Options::keep_nodes,
-              "A name or glob of nodes, or of their outputs, to leave in float32");
+              "A name or glob of nodes, or of their outputs, to leave in float32")
+      .field_name("keep_nodes");
 }
 
 }  // namespace onnx_surgeon

@@ -16,9 +16,7 @@ constexpr double overflow = 65520;
 constexpr double underflow = 0x1p-25;
 
 bool only_moves_data(const Node& node) {
-  return node.is({"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze",
-                  "Transpose", "Expand", "Tile", "Concat", "Split", "Slice", "Gather", "Pad",
-                  "Where", "Trilu", "ScatterND", "ConstantOfShape"});
+  return has_trait(node, Trait::moves_data | Trait::fills | Trait::scatters | Trait::casts);
 }
 
 /// Whether what float16 cannot hold in input `index` may show in the result.
@@ -26,7 +24,7 @@ bool passes_range_on(const Node& node, std::size_t index) {
   if (node.is("Clip")) return index < 2;
   // A layer passes on the range of its own weights only, or one weight would hold back all the
   // rest.
-  if (node.is({"MatMul", "Gemm", "Conv", "ConvTranspose", "Div"})) {
+  if (has_trait(node, Trait::convolves | Trait::matrix_product) || node.is("Div")) {
     const Value input = node.input(index);
     return (node.is("Div") && index == 0) || (input && stored_tensor(input));
   }
@@ -43,8 +41,7 @@ bool may_compute_sizes(const Node& node) {
 /// Their schemas allow float16, but ONNX's own definition or ONNX Runtime's kernel fails on it.
 bool fails_in_half(const Node& node) {
   return node.is("MeanVarianceNormalization") ||
-         (node.is({"ScatterElements", "ScatterND"}) &&
-          node.string_attribute("reduction", "none") != "none");
+         (has_trait(node, Trait::scatters) && node.string_attribute("reduction", "none") != "none");
 }
 
 /// The nodes of a normalisation that is written out around `mean`, the mean of squares; or none.
@@ -132,10 +129,9 @@ class Planner {
     std::vector<Value> pending;
     for (const Node& node : nodes_under(graph_)) {
       const bool truncates =
-          node.is({"Cast", "CastLike"}) && is_integer(facts_.dtype(node.output()));
+          has_trait(node, Trait::casts) && is_integer(facts_.dtype(node.output()));
       for (std::size_t index = 0; index < node.input_count(); ++index) {
-        if (truncates || node.is("Range") || is_setting(node, index))
-          pending.push_back(node.input(index));
+        if (truncates || must_stay_exact(node, index)) pending.push_back(node.input(index));
       }
     }
     while (!pending.empty()) {
@@ -213,8 +209,7 @@ class Planner {
     }
     if (sizing_.contains(node) || node.is("Range")) return "to count sizes and indices exactly";
     if (normalising_.contains(node)) return "as the squares in a normalisation may overflow";
-    if (node.op_type().find("QuantizeLinear") != std::string::npos ||
-        node.is({"DequantizeLinear", "QLinearMatMul", "BitCast"})) {
+    if (has_trait(node, Trait::quantizes | Trait::quantized) || node.is("BitCast")) {
       return "to keep quantised values the same";
     }
     if (node.is({"Cast", "ConstantOfShape", "If", "Loop", "Scan"})) return {};
@@ -226,7 +221,7 @@ class Planner {
   bool follows_its_inputs(const Node& node, const Signature& signature) const {
     std::vector<std::string_view> variables;
     for (std::size_t index = 0; index < node.input_count(); ++index) {
-      if (!plan_.is_float.contains(node.input(index)) || is_setting(node, index)) continue;
+      if (!plan_.is_float.contains(node.input(index)) || must_stay_exact(node, index)) continue;
       const FormalParameter* formal = signature.inputs.at(index);
       if (!formal || !formal->accepts(DataType::float16)) return false;
       if (index < signature.inputs.list.size()) variables.emplace_back(formal->type_variable);
@@ -256,9 +251,9 @@ Plan make_plan(const Model& model, const Fp16Options& options) {
   return Planner(model, options).make();
 }
 
-bool is_setting(const Node& node, std::size_t input) {
-  if (node.is("OneHot")) return input < 2;
-  return input > 0 && node.is({"Resize", "Upsample", "Dropout"});
+bool must_stay_exact(const Node& node, std::size_t input) {
+  const InputRole role = input_role(node, input);
+  return role == InputRole::setting || role == InputRole::selector;
 }
 
 std::optional<Tensor> stored_tensor(Value value) {

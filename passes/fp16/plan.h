@@ -26,7 +26,7 @@ struct Plan {
 Plan make_plan(const Model& model, const Fp16Options& options);
 
 /// Whether an input stays float32 though its node computes in float16, as Resize's scales do.
-bool is_setting(const Node& node, std::size_t input);
+bool must_stay_exact(const Node& node, std::size_t input);
 
 /// A weight, an input's default or a Constant's result.
 std::optional<Tensor> stored_tensor(Value value);

@@ -48,7 +48,7 @@ Ints dims_for(const Type& type, std::size_t count) {
   if (count == 1 && !open.empty()) {
     throw Error(ErrorCode::shape_mismatch,
                 "one number cannot fill its open shape " + to_string(*type.shape()))
-        .hint("fix the shape first with --pass set-shapes, or give NAME=FILE.npy");
+        .hint("fix the shape first with " + spell_pass("set-shapes") + ", or give NAME=FILE.npy");
   }
   if (fixed == static_cast<double>(count)) return dims;
   if (count == 1 && fixed <= max_filled_elements) return dims;
@@ -64,7 +64,8 @@ Ints dims_for(const Type& type, std::size_t count) {
 
 Error not_a(DataType dtype, const std::string& word) {
   return {ErrorCode::invalid_argument,
-          fmt::format("--value: {} is not a value of type {}", quote(word), to_string(dtype))};
+          fmt::format("{}: {} is not a value of type {}",
+                      spell_option(OptionName("value", "values")), quote(word), to_string(dtype))};
 }
 
 template <class T>
@@ -122,8 +123,7 @@ Tensor read_value(const std::string& text, Value input) {
   if (!input.type().is_tensor()) {
     throw Error(ErrorCode::unsupported, "only a tensor can be frozen").at(input);
   }
-  const std::string extension = std::filesystem::path(text).extension();
-  if (extension == ".npy" || extension == ".NPY") return load_npy(text);
+  if (is_tensor_file(text)) return load_tensor_file(text);
   try {
     return read_list(text, input.type());
   } catch (Error& error) {
@@ -144,26 +144,34 @@ void freeze(Value input, const Tensor& tensor) {
   input.graph().remove_input(input);
 }
 
+void require_a_value(const FreezeInputOptions& options) {
+  if (options.values.empty() && options.tensors.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                "give " + spell_option(OptionName("value", "values")) + " as NAME=VALUE");
+  }
+}
+
 }  // namespace
 
 Report freeze_input(Model& model, const FreezeInputOptions& options) {
+  require_a_value(options);
   Graph& graph = model.graph();
   auto tensors = options.tensors;
   for (const std::string& word : options.values) {
-    const auto [name, text] = split_assignment(word, graph, "--value NAME=1,1 or NAME=FILE.npy");
+    const auto [name, text] = split_assignment(word, graph);
     tensors.emplace_back(name, read_value(text, graph.input(name)));
   }
-  if (tensors.empty()) throw Error(ErrorCode::invalid_argument, "give --value NAME=VALUE");
 
   const FaultCheck faults(model);
   Transaction transaction(model);
   // Before IR version 4, every weight must stay listed as an input.
   model.require_ir_version(4);
-  Report report{.changes = tensors.size()};
+  Report report{.changes = tensors.size(), .counts = {{"inputs", tensors.size()}}};
   std::unordered_set<std::string> frozen;
   for (const auto& [name, tensor] : tensors) {
     if (!frozen.insert(name).second) {
-      throw Error(ErrorCode::invalid_argument, "--value names " + quote(name) + " twice");
+      throw Error(ErrorCode::invalid_argument,
+                  spell_option(OptionName("value", "values")) + " names " + quote(name) + " twice");
     }
     freeze(graph.input(name), tensor);
     report.notes.push_back(
@@ -176,8 +184,11 @@ Report freeze_input(Model& model, const FreezeInputOptions& options) {
 
 void declare_freeze_input(Registry& registry) {
   registry.add_pass("freeze-input", "Turn inputs into constants", freeze_input)
+      .validate(require_a_value)
       .option("value", &FreezeInputOptions::values,
-              "NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape");
+              "NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape")
+      .field_name("values")
+      .assignment("NAME=VALUE");
 }
 
 }  // namespace onnx_surgeon

@@ -88,6 +88,7 @@ Report infer_shapes(Model& model, const InferShapesOptions& options) {
       }
     }
   }
+  report.counts = {{"types", report.changes}, {"unknown ranks", shapeless}};
   report.notes.push_back(fmt::format("types declared or corrected: {}; values of unknown rank: {}",
                                      report.changes, shapeless));
   transaction.commit();

@@ -12,7 +12,6 @@ namespace {
 using Functions = std::unordered_set<const Function*>;
 
 /// Loading refuses functions that nest deeper, or call themselves; this stops those built by hand.
-constexpr int max_depth = 64;
 
 Functions functions_to_keep(const Model& model, const std::vector<std::string>& patterns) {
   Functions kept;
@@ -111,9 +110,9 @@ Report inline_functions(Model& model, const InlineOptions& options) {
   align_imports(model);
   std::size_t calls = 0;
   for (int depth = 0; const std::size_t level = inline_level(model, kept); ++depth) {
-    if (depth > max_depth) {
+    if (depth > limits::nesting) {
       throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("functions nest more than {} deep", max_depth));
+                  fmt::format("functions nest more than {} deep", limits::nesting));
     }
     calls += level;
   }
@@ -122,6 +121,7 @@ Report inline_functions(Model& model, const InlineOptions& options) {
 
   const std::size_t removed = defined - model.functions().size();
   report.changes = calls + removed;
+  report.counts = {{"calls", calls}, {"functions", removed}};
   report.notes.push_back(fmt::format("inlined {} and removed {}", counted(calls, "call"),
                                      counted(removed, "function")));
   return report;

@@ -43,8 +43,7 @@ Survey survey(const Model& model) {
       if (lowering_of(node) != nullptr) {
         found.lowerable.push_back(node);
       } else if (is_foreign(node)) {
-        found.foreign.insert(
-            quote((node.is_standard() ? "" : node.domain() + "::") + node.op_type()));
+        found.foreign.insert(quote(node.qualified_type()));
       }
     }
   }
@@ -101,10 +100,10 @@ Report lower(Model& model, const LowerOptions& /*options*/) {
   const std::string stuck = fmt::format("no plugin can lower {}", fmt::join(before.foreign, ", "));
   if (before.lowerable.empty()) {
     if (before.foreign.empty()) return {.notes = {"the model is standard ONNX already"}};
-    throw Error(ErrorCode::unsupported, stuck).hint("load a plugin that can, with --plugin");
+    throw Error(ErrorCode::unsupported, stuck).hint("load a plugin that can");
   }
 
-  Report report{.changes = before.lowerable.size()};
+  Report report{.changes = before.lowerable.size(), .counts = {{"nodes", before.lowerable.size()}}};
   std::map<std::string, std::size_t> counts;
   for (const Node& node : before.lowerable) ++counts[printable(node.op_type())];
 

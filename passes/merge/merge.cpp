@@ -32,7 +32,7 @@ std::vector<Link> read_links(const Graph& graph, const Graph& other,
   std::vector<Link> links;
   std::unordered_set<Value> fed;
   for (const std::string& word : words) {
-    const auto [source, input] = split_assignment(word, graph, "--connect OUT=IN");
+    const auto [source, input] = split_assignment(word, graph);
     links.push_back({graph.value(source), {}});
     try {
       links.back().input = other.input(input);
@@ -41,7 +41,8 @@ std::vector<Link> read_links(const Graph& graph, const Graph& other,
       throw;
     }
     if (!fed.insert(links.back().input).second) {
-      throw Error(ErrorCode::invalid_argument, "--connect feeds " + quote(input) + " twice");
+      throw Error(ErrorCode::invalid_argument,
+                  spell_option("connect") + " feeds " + quote(input) + " twice");
     }
   }
   return links;
@@ -179,7 +180,8 @@ Metadata joined(Metadata ours, const Metadata& theirs, Report& report) {
 
 Report append(Model& model, Model other, const std::vector<std::string>& connect) {
   Transaction transaction(model);
-  Report report{.changes = other.graph().node_count() + 1};
+  Report report{.changes = other.graph().node_count() + 1,
+                .counts = {{"nodes", other.graph().node_count()}}};
   align_opsets(model, other, report);
   const FaultCheck faults(model);
   const bool other_was_sound = FaultCheck(other).was_sound();
@@ -187,7 +189,8 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   const std::vector<Link> links = connect.empty() ? links_by_name(graph, other.graph())
                                                   : read_links(graph, other.graph(), connect);
   if (links.empty()) {
-    report.warnings.emplace_back("the models run side by side; --connect OUT=IN joins them");
+    report.warnings.emplace_back("the models run side by side; " + spell_option("connect") +
+                                 " joins them");
   }
   translate_symbols(graph, other.graph(), match_types(model, links, report));
   adopt_functions(model, other, report);
@@ -207,7 +210,8 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
 }  // namespace merging
 
 Report merge(Model& model, const MergeOptions& options) {
-  if (options.file.empty()) throw Error(ErrorCode::invalid_argument, "give merge=OTHER.onnx");
+  if (options.file.empty())
+    throw Error(ErrorCode::invalid_argument, "give the other model as " + spell_option("file"));
   return merging::append(model, load(options.file), options.connect);
 }
 
@@ -220,7 +224,8 @@ void declare_merge(Registry& registry) {
       .argument("file", &MergeOptions::file, "The model to append")
       .option("connect", &MergeOptions::connect,
               "OUT=IN: a value of this model feeds an input of the other; by default, outputs feed "
-              "the inputs that have their names");
+              "the inputs that have their names")
+      .assignment("OUT=IN");
 }
 
 }  // namespace onnx_surgeon

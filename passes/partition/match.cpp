@@ -18,8 +18,7 @@ bool is_close(double actual, double wanted) {
 }
 
 bool names_operator(const OperatorRule& rule, const Node& node) {
-  const std::string name =
-      node.is_standard() ? node.op_type() : node.domain() + "::" + node.op_type();
+  const std::string name = node.qualified_type();
   return std::ranges::count(rule.op_types, name) > 0;
 }
 
@@ -87,7 +86,7 @@ class Judge {
     }
     std::vector<Value> inputs = node.inputs();
     std::string reason = fault(rule, node, inputs, results);
-    if (reason.empty() || inputs.size() != 2 || !node.is({"Add", "Mul", "Max", "Min"})) {
+    if (reason.empty() || inputs.size() != 2 || !has_trait(node, Trait::commutative)) {
       return reason;
     }
     std::swap(inputs[0], inputs[1]);
@@ -127,7 +126,8 @@ class Judge {
     const auto constant = facts_.constant(input);
     if (!constant) {
       return input.initializer()
-                 ? "is a default, not a constant (simplify --freeze-initializers makes it one)"
+                 ? "is a default, not a constant (" + spell_pass("simplify") + " with " +
+                       spell_flag("freeze-initializers") + " makes it one)"
                  : "is not a constant";
     }
     const bool is_number = constant->size() == 1 && constant->is_plain();
@@ -220,7 +220,7 @@ class Matcher {
     if (!patterns.empty())
       return fmt::format("supported only within {}", fmt::join(patterns, ", "));
     if (node.graph().model().find_function(node))
-      return "it calls a function (--pass inline opens it)";
+      return "it calls a function (" + spell_pass("inline") + " opens it)";
     return "not among the target's operators";
   }
 

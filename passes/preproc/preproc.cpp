@@ -6,6 +6,7 @@
 #include "config.h"
 #include "onnx_surgeon/fault_check.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon {
 namespace preprocessing {
@@ -61,7 +62,7 @@ ImageInput choose_image(const Graph& graph, const std::string& name) {
   if (images.empty()) throw no_image_among(inputs);
   if (images.size() > 1) {
     throw Error(ErrorCode::invalid_argument, "the model has several images: " + listed(images))
-        .hint("choose one with --input NAME");
+        .hint("choose one with " + spell_option("input"));
   }
   if (images[0].is_output() || images[0].initializer()) {
     throw Error(ErrorCode::unsupported,
@@ -118,7 +119,7 @@ std::string formula(const Steps& steps, std::int64_t channels) {
 Report preproc(Model& model, const PreprocOptions& options) {
   using namespace preprocessing;
   if (options.file.empty()) {
-    throw Error(ErrorCode::invalid_argument, "--file is missing").hint("write --pass preproc=FILE");
+    throw Error(ErrorCode::invalid_argument, spell_option("file") + " is missing");
   }
   const ImageInput image = choose_image(model.graph(), options.input);
   const Config config = read_config(options.file, image.picture);

@@ -30,17 +30,25 @@ NameIndex index_names(const Model& model) {
   return index;
 }
 
-void check_pairs(const RenameOptions& options, const NameIndex& index) {
+void check_pairs(const RenameOptions& options) {
   if (options.from.empty() || options.from.size() != options.to.size()) {
-    throw Error(ErrorCode::invalid_argument, "give --from OLD --to NEW, once for each name");
+    throw Error(ErrorCode::invalid_argument, "give " + spell_option("from") + " and " +
+                                                 spell_option("to") + ", once for each name");
   }
   std::unordered_set<std::string> seen;
   for (std::size_t pair = 0; pair < options.from.size(); ++pair) {
     const std::string& name = options.from[pair];
-    if (options.to[pair].empty()) throw Error(ErrorCode::invalid_argument, "--to is empty");
+    if (options.to[pair].empty())
+      throw Error(ErrorCode::invalid_argument, spell_option("to") + " is empty");
     if (!seen.insert(name).second) {
-      throw Error(ErrorCode::invalid_argument, "--from names " + quote(name) + " twice");
+      throw Error(ErrorCode::invalid_argument,
+                  spell_option("from") + " names " + quote(name) + " twice");
     }
+  }
+}
+
+void require_names(const std::vector<std::string>& wanted, const NameIndex& index) {
+  for (const std::string& name : wanted) {
     if (index.contains(name)) continue;
     std::vector<std::string> names;
     for (const auto& entry : index) names.push_back(entry.first);
@@ -56,15 +64,17 @@ void give_name(Value value, const std::string& from, const std::string& to) {
   } catch (const Error& error) {
     throw Error(error.code(),
                 fmt::format("cannot rename {}: another value is named {}", quote(from), quote(to)))
-        .hint("rename that one too, with another --from and --to");
+        .hint("rename that one too, with another " + spell_option("from") + " and " +
+              spell_option("to"));
   }
 }
 
 }  // namespace
 
 Report rename(Model& model, const RenameOptions& options) {
+  check_pairs(options);
   const NameIndex index = index_names(model);
-  check_pairs(options, index);
+  require_names(options.from, index);
 
   Transaction transaction(model);
   for (const std::string& name : options.from) {
@@ -86,6 +96,7 @@ Report rename(Model& model, const RenameOptions& options) {
     report.notes.push_back(
         fmt::format("{} {} is now {}", values.empty() ? "node" : "value", quote(from), quote(to)));
   }
+  report.counts = {{"renamed", report.changes}};
   transaction.commit();
   return report;
 }
@@ -93,7 +104,8 @@ Report rename(Model& model, const RenameOptions& options) {
 void declare_rename(Registry& registry) {
   registry
       .add_pass<RenameOptions>("rename", "Rename inputs, outputs, inner values or nodes", rename)
-      .option("from", &RenameOptions::from, "The present name; repeat it, with --to, for more")
+      .validate(check_pairs)
+      .option("from", &RenameOptions::from, "The present name; repeat it, with `to`, for more")
       .option("to", &RenameOptions::to, "The new name");
 }
 

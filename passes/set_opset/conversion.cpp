@@ -13,7 +13,8 @@ void Conversion::refuse(const std::string& reason) const {
   error.at(node);
   if (const Function* function = node.graph().function()) {
     error.at("function " + quote(function->name()))
-        .hint("after --pass inline, the types and attributes inside functions are known");
+        .hint("after " + spell_pass("inline") +
+              ", the types and attributes inside functions are known");
   }
   throw Error(error);
 }
@@ -51,9 +52,10 @@ Tensor Conversion::constant(std::size_t input, std::string_view role) const {
   const Value value = node.input(input);
   if (!value) refuse(fmt::format("input {} is missing", quote(role)));
   if (const auto known = facts().constant(value)) return *known;
-  refuse(fmt::format(
-      "input {} must be a constant there{}", quote(role),
-      value.initializer() ? " (fold-constants --freeze-initializers makes it one)" : ""));
+  refuse(fmt::format("input {} must be a constant there{}", quote(role),
+                     value.initializer() ? " (" + spell_pass("fold-constants") + " with " +
+                                               spell_flag("freeze-initializers") + " makes it one)"
+                                         : ""));
 }
 
 std::optional<std::int64_t> Conversion::size(std::int64_t axis) const {

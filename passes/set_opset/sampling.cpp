@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnx_surgeon/spelling.h"
 #include "revisions.h"
 
 namespace onnx_surgeon::opset {

@@ -6,6 +6,7 @@
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/signature.h"
 #include "onnx_surgeon/toolkit.h"
+#include "onnx_surgeon/version.h"
 #include "write_out.h"
 
 namespace onnx_surgeon {
@@ -99,16 +100,18 @@ bool convert(Conversion conversion, const std::string& origin) {
   return conversion.is_changed();
 }
 
+void declare_options(PassDeclaration<SetOpsetOptions> pass) {
+  pass.keeps_meaning()
+      .argument("version", &SetOpsetOptions::version, "The version of ONNX's own operator set")
+      .range({.min = oldest_target, .max = newest_known_opset});
+}
+
 }  // namespace
 }  // namespace opset
 
 Report set_opset(Model& model, const SetOpsetOptions& options) {
+  check_options(options, opset::declare_options);
   const int target = options.version;
-  if (target < opset::oldest_target || target > newest_opset()) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("--version must be from {} to {}, not {}", opset::oldest_target,
-                            newest_opset(), target));
-  }
   const int source = model.opset();
   const std::vector<Graph*> scopes = opset::scopes_to_convert(model, target);
   if (scopes.empty() && source == target) {
@@ -137,13 +140,13 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
 
   return {.changes = rewritten + 1,
           .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
-                                counted(rewritten, "node"))}};
+                                counted(rewritten, "node"))},
+          .counts = {{"nodes", rewritten}}};
 }
 
 void declare_set_opset(Registry& registry) {
-  registry.add_pass("set-opset", "Convert the model to another opset, up or down", set_opset)
-      .argument("version", &SetOpsetOptions::version, "The version of ONNX's own operator set")
-      .keeps_meaning();
+  opset::declare_options(
+      registry.add_pass("set-opset", "Convert the model to another opset, up or down", set_opset));
 }
 
 }  // namespace onnx_surgeon

@@ -222,9 +222,8 @@ void add_axis_rules(BatchRules& rules) {
   add_rule(rules, carry_layer_norm, {"LayerNormalization", "RMSNormalization"});
   add_rule(rules, carry_trilu, {"Trilu"});
   add_rule(rules, carry_cumulative, {"CumSum", "CumProd"});
-  add_rule(rules, carry_reduction,
-           {"ArgMax", "ArgMin", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp",
-            "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"});
+  add_rule(rules, carry_reduction, operators_with(Trait::reduces));
+  add_rule(rules, carry_reduction, {"ArgMax", "ArgMin"});
   add_rule(rules, carry_squeeze, {"Squeeze"});
   add_rule(rules, carry_unsqueeze, {"Unsqueeze"});
   add_rule(rules, carry_one_hot, {"OneHot"});

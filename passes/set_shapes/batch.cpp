@@ -19,12 +19,13 @@ Value batch_leader(const Graph& graph) {
   if (leader == inputs.end()) leader = std::ranges::find_if(inputs, has_axes);
   if (leader == inputs.end()) {
     throw Error(ErrorCode::unsupported, "no input has an axis for the batch")
-        .hint("give the input a shape first, with --shape");
+        .hint("give the input a shape first, with " + spell_option(OptionName("shape", "shapes")));
   }
   if (leader->shape()->front().size() == 0) {
     throw Error(ErrorCode::unsupported, "its batch size is 0")
         .at(*leader)
-        .hint("set one with --shape and --force");
+        .hint("set one with " + spell_option(OptionName("shape", "shapes")) + " and " +
+              spell_flag("force"));
   }
   return *leader;
 }
@@ -39,7 +40,8 @@ void freeze_settings(Graph& graph, Report& report) {
     if (!fallback || fallback->size() > max_setting_size) continue;
     const bool is_setting = std::ranges::any_of(input.uses(), [&](const Use& use) {
       return fallback->dtype() == DataType::int64 ||
-             (use.index > 0 && use.node.is({"Resize", "Upsample", "Slice"}));
+             (input_role(use.node, use.index) == InputRole::setting &&
+              !has_trait(use.node, Trait::keeps_type));
     });
     if (!is_setting) continue;
     graph.remove_input(input);
@@ -143,6 +145,7 @@ void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim&
   const std::size_t edits = proof.apply_edits();
 
   report.changes += edits;
+  report.counts["constants"] += edits;
   report.notes.push_back(fmt::format("batch {} is now {}, after {} to constants", to_string(old),
                                      to_string(size), counted(edits, "edit")));
   notes.append_to(report.notes);

@@ -205,68 +205,18 @@ void refuse_whole_tensor(const Step& /*step*/) {
 
 }  // namespace
 
+BatchRule rule_for_traits(const Node& node) {
+  if (has_trait(node, Trait::random) && !node.is("Dropout")) return nullptr;
+  if (has_trait(node, Trait::elementwise)) return carry_through;
+  if (has_trait(node, Trait::broadcasts)) return carry_elementwise;
+  if (has_trait(node, Trait::channels_first)) return carry_leading;
+  return node.is_standard() && has_trait(node, Trait::recurrent) ? carry_recurrence : nullptr;
+}
+
 void add_layer_rules(BatchRules& rules) {
-  add_rule(rules, carry_through,
-           {"Abs",
-            "Acos",
-            "Acosh",
-            "Asin",
-            "Asinh",
-            "Atan",
-            "Atanh",
-            "BitwiseNot",
-            "Cast",
-            "Ceil",
-            "Celu",
-            "Clip",
-            "Cos",
-            "Cosh",
-            "Dropout",
-            "Elu",
-            "Erf",
-            "Exp",
-            "Floor",
-            "Gelu",
-            "HardSigmoid",
-            "HardSwish",
-            "Identity",
-            "IsInf",
-            "IsNaN",
-            "LeakyRelu",
-            "Log",
-            "Mish",
-            "Neg",
-            "Not",
-            "Reciprocal",
-            "Relu",
-            "Round",
-            "Selu",
-            "Shrink",
-            "Sigmoid",
-            "Sign",
-            "Sin",
-            "Sinh",
-            "Softplus",
-            "Softsign",
-            "Sqrt",
-            "Swish",
-            "Tan",
-            "Tanh",
-            "ThresholdedRelu",
-            "ai.onnx.ml::Binarizer",
-            "ai.onnx.ml::LabelEncoder"});
+  add_rule(rules, carry_through, {"ai.onnx.ml::Binarizer", "ai.onnx.ml::LabelEncoder"});
   add_rule(rules, carry_cast_like, {"CastLike"});
-  add_rule(rules, carry_elementwise,
-           {"Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
-            "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
-            "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
-            "Mod",        "Mul",         "Or",       "Pow",        "PRelu",
-            "Sub",        "Sum",         "Where",    "Xor"});
-  add_rule(
-      rules, carry_leading,
-      {"AveragePool", "BatchNormalization", "Conv", "ConvInteger", "ConvTranspose", "DepthToSpace",
-       "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "GroupNormalization",
-       "InstanceNormalization", "LpPool", "LRN", "MaxPool", "QLinearConv", "SpaceToDepth", "STFT"});
+  add_rule(rules, carry_leading, {"STFT"});
   add_rule(
       rules, carry_rows,
       {"ai.onnx.ml::Imputer", "ai.onnx.ml::LinearClassifier", "ai.onnx.ml::LinearRegressor",
@@ -278,7 +228,6 @@ void add_layer_rules(BatchRules& rules) {
   add_rule(rules, carry_matrix_product, {"MatMul", "MatMulInteger", "QLinearMatMul"});
   add_rule(rules, carry_gemm, {"Gemm"});
   add_rule(rules, carry_einsum, {"Einsum"});
-  add_rule(rules, carry_recurrence, {"RNN", "GRU", "LSTM"});
   add_rule(rules, refuse_whole_tensor, {"DynamicQuantizeLinear", "Unique"});
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::resizing {
 namespace {
@@ -16,9 +17,9 @@ BatchRule find_rule(const Node& node) {
     add_control_rules(all);
     return all;
   }();
-  const auto found =
-      rules.find(node.is_standard() ? node.op_type() : node.domain() + "::" + node.op_type());
-  return found == rules.end() || node.graph().model().find_function(node) ? nullptr : found->second;
+  const auto found = rules.find(node.qualified_type());
+  if (node.graph().model().find_function(node)) return nullptr;
+  return found == rules.end() ? rule_for_traits(node) : found->second;
 }
 
 void carry_custom(const Step& step, std::size_t batched_inputs) {
@@ -34,7 +35,7 @@ void carry_custom(const Step& step, std::size_t batched_inputs) {
 
 }  // namespace
 
-void add_rule(BatchRules& rules, BatchRule rule, std::initializer_list<std::string_view> op_types) {
+void add_rule(BatchRules& rules, BatchRule rule, const std::vector<std::string_view>& op_types) {
   for (const std::string_view op_type : op_types) rules.emplace(op_type, rule);
 }
 
@@ -49,7 +50,8 @@ void Proof::follow(const Graph& graph) {
       if (!batch.is_forced && (gap.mixes || !batch.was_dynamic)) {
         throw Error(ErrorCode::unsupported, cause)
             .at(node)
-            .hint("extract the part before this node; or --force skips this proof");
+            .hint("extract the part before this node; or " + spell_flag("force") +
+                  " skips this proof");
       }
       warnings.add(describe(node),
                    cause + (batch.is_forced ? "" : "; trusting the model's dynamic batch axis"));
@@ -80,7 +82,7 @@ void Proof::visit(const Node& node) {
     return carry_custom(step, custom->batched_inputs);
   }
   Step::gives_up(node.graph().model().find_function(node)
-                     ? "it calls a function (--pass inline opens it)"
+                     ? "it calls a function (" + spell_pass("inline") + " opens it)"
                      : "there is no rule for this operator");
 }
 

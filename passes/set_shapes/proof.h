@@ -126,7 +126,9 @@ class Step {
 using BatchRule = void (*)(const Step&);
 using BatchRules = std::unordered_map<std::string_view, BatchRule>;
 
-void add_rule(BatchRules& rules, BatchRule rule, std::initializer_list<std::string_view> op_types);
+void add_rule(BatchRules& rules, BatchRule rule, const std::vector<std::string_view>& op_types);
+/// For an operator with no rule of its own; null if its traits say nothing of the batch.
+BatchRule rule_for_traits(const Node& node);
 void add_layer_rules(BatchRules& rules);
 void add_axis_rules(BatchRules& rules);
 void add_reshaping_rules(BatchRules& rules);

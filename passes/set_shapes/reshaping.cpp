@@ -128,8 +128,8 @@ void carry_flatten(const Step& step) {
 std::size_t list_length(const Step& step, std::size_t input) {
   const auto sizes = static_sizes(step.shape(step.node.input(input)));
   if (!sizes || sizes->size() != 1) Step::gives_up("the length of its shape is not known");
-  constexpr std::int64_t most_axes = 256;
-  if (sizes->front() > most_axes) Step::gives_up("its shape has too many elements");
+  if (std::cmp_greater(sizes->front(), limits::rank))
+    Step::gives_up("its shape has too many elements");
   return static_cast<std::size_t>(sizes->front());
 }
 

@@ -17,7 +17,7 @@ std::pair<Value, Shape> read_shape(const Graph& graph, const std::string& word) 
   const std::vector<Value> required = graph.required_inputs();
   const auto [name, text] = required.size() == 1 && word.find('=') == std::string::npos
                                 ? Assignment{required[0].name(), word}
-                                : split_assignment(word, graph, "--shape NAME=1x3x640x640");
+                                : split_assignment(word, graph);
   const Value input = graph.input(name);
   const Shape shape = parse_shape(text);
   const Type& type = input.type();
@@ -38,7 +38,8 @@ InputShapes read_shapes(const Graph& graph, const std::vector<std::string>& word
   for (const std::string& word : words) {
     const Value input = shapes.emplace_back(read_shape(graph, word)).first;
     if (seen.insert(input).second) continue;
-    throw Error(ErrorCode::invalid_argument, "--shape names " + quote(input.name()) + " twice");
+    throw Error(ErrorCode::invalid_argument, spell_option(OptionName("shape", "shapes")) +
+                                                 " names " + quote(input.name()) + " twice");
   }
   return shapes;
 }
@@ -51,7 +52,7 @@ Dim read_batch(const std::string& word) {
     size = std::stoll(word);
   if (size > 0) return size;
   throw Error(ErrorCode::invalid_argument,
-              "--batch needs a positive number or a name, not " + quote(word));
+              "it must be a positive number or a name, not " + quote(word));
 }
 
 /// Takes out of `shapes` the change of a fixed batch, which is a first axis and whichever axis of
@@ -86,13 +87,32 @@ void reshape_with_proof(Model& model, InputShapes shapes, bool was_sound, Report
   if (!batched.empty()) set_batch(model, batched, size, false, report);
 }
 
+void require_a_size(const SetShapesOptions& options) {
+  if (options.shapes.empty() && options.batch.empty()) {
+    throw Error(ErrorCode::invalid_argument, "give " + spell_option(OptionName("shape", "shapes")) +
+                                                 " as NAME=1x3x640x640, or " +
+                                                 spell_option("batch"));
+  }
+}
+
+void declare_options(PassDeclaration<SetShapesOptions> pass) {
+  pass.validate(require_a_size)
+      .option("shape", &SetShapesOptions::shapes,
+              "NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=")
+      .field_name("shapes")
+      .syntax([](const std::string& word) { parse_shape(word.substr(word.rfind('=') + 1)); })
+      .option("batch", &SetShapesOptions::batch,
+              "A number or a symbol; also rewrites the constants that hold the old batch size")
+      .syntax(read_batch)
+      .option("force", &SetShapesOptions::force,
+              "Go on without proof that the model can take the new sizes");
+}
+
 }  // namespace
 }  // namespace resizing
 
 Report set_shapes(Model& model, const SetShapesOptions& options) {
-  if (options.shapes.empty() && options.batch.empty()) {
-    throw Error(ErrorCode::invalid_argument, "give --shape NAME=1x3x640x640, or --batch");
-  }
+  check_options(options, resizing::declare_options);
   const Graph& graph = model.graph();
   std::vector<std::pair<Value, Type>> before;
   for (const Value input : graph.inputs()) before.emplace_back(input, input.type());
@@ -116,6 +136,7 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
   for (const auto& [input, type] : before) {
     if (input.is_erased() || input.type() == type) continue;
     ++report.changes;
+    ++report.counts["inputs"];
     resizing::update_export_metadata(model, type, input.type());
     report.notes.push_back(
         fmt::format("{} is now {}", quote(input.name()), to_string(input.type())));
@@ -126,13 +147,8 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
 }
 
 void declare_set_shapes(Registry& registry) {
-  registry.add_pass("set-shapes", "Change the shapes of inputs, or the batch size", set_shapes)
-      .option("shape", &SetShapesOptions::shapes,
-              "NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=")
-      .option("batch", &SetShapesOptions::batch,
-              "A number or a symbol; also rewrites the constants that hold the old batch size")
-      .option("force", &SetShapesOptions::force,
-              "Go on without proof that the model can take the new sizes");
+  resizing::declare_options(registry.add_pass(
+      "set-shapes", "Change the shapes of inputs, or the batch size", set_shapes));
 }
 
 }  // namespace onnx_surgeon

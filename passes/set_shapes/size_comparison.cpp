@@ -52,7 +52,7 @@ bool SizeComparison::is_same_constant(Value value) const {
 }
 
 std::string SizeComparison::unknown_result(const Node& node) const {
-  const bool slides = node.op_type().ends_with("Pool") || node.is({"Conv", "Resize", "Upsample"});
+  const bool slides = has_trait(node, Trait::pools) || node.is({"Conv", "Resize", "Upsample"});
   for (const Value output : node.outputs()) {
     if (!output) continue;
     const Type& type = new_.type(output);
@@ -154,13 +154,12 @@ std::string SizeComparison::fixed_indices(const Node& node) const {
 
 std::string SizeComparison::fixed_layer(const Node& node) const {
   const Value x = node.input(0);
-  if (node.is({"LSTM", "GRU", "RNN"}) ? changes(x, -1)
-                                      : !node.op_type().ends_with("Pool") && changes(x, 1)) {
+  if (has_trait(node, Trait::recurrent) ? changes(x, -1)
+                                        : !has_trait(node, Trait::pools) && changes(x, 1)) {
     return "its weights are for the old number of channels";
   }
-  const Ints kernel = node.op_type().ends_with("Pool")
-                          ? node.ints_attribute("kernel_shape").value_or(Ints())
-                          : Ints();
+  const Ints kernel =
+      has_trait(node, Trait::pools) ? node.ints_attribute("kernel_shape").value_or(Ints()) : Ints();
   for (std::size_t i = 0; i < kernel.size(); ++i) {
     const auto axis = static_cast<std::int64_t>(i) + 2;
     if (kernel[i] > 1 && changes(x, axis) && (*old_.shape(x))[i + 2] == Dim(kernel[i]) &&
@@ -202,39 +201,19 @@ std::string SizeComparison::objection(const Node& node) const {
   if (std::string reason = unknown_result(node); !reason.empty()) return reason;
   if (node.is("Reshape")) return fixed_reshape(node);
   if (node.is("Slice")) return fixed_slice(node);
-  if (node.is(
-          {"Gather", "GatherElements", "GatherND", "Scatter", "ScatterElements", "ScatterND"})) {
+  if (has_trait(node, Trait::gathers | Trait::scatters)) {
     return fixed_indices(node);
   }
   if (node.is({"Expand", "Resize"}) || (node.is("ConvTranspose") && !changes(node.input(0), 1))) {
     return fixed_result(node);
   }
-  if (node.is({"AveragePool", "BatchNormalization", "ConvTranspose", "GroupNormalization", "GRU",
-               "InstanceNormalization", "LpPool", "LSTM", "MaxPool", "QLinearConv", "RNN"})) {
+  const bool is_per_channel =
+      has_trait(node, Trait::channels_first) && data_inputs(node).size() > 1;
+  // Inference judges a Conv, whose weights may be computed to fit.
+  if ((is_per_channel && !node.is("Conv")) || has_trait(node, Trait::pools | Trait::recurrent))
     return fixed_layer(node);
-  }
-  const bool broadcasts = node.is({"Add",
-                                   "And",
-                                   "Div",
-                                   "Equal",
-                                   "Greater",
-                                   "GreaterOrEqual",
-                                   "LayerNormalization",
-                                   "Less",
-                                   "LessOrEqual",
-                                   "Max",
-                                   "Mean",
-                                   "Min",
-                                   "Mod",
-                                   "Mul",
-                                   "Or",
-                                   "Pow",
-                                   "PRelu",
-                                   "RMSNormalization",
-                                   "Sub",
-                                   "Sum",
-                                   "Where",
-                                   "Xor"});
+  // The remaining normalisations broadcast their scale and bias.
+  const bool broadcasts = has_trait(node, Trait::broadcasts | Trait::normalizes);
   return broadcasts ? fixed_operand(node) : "";
 }
 
@@ -243,7 +222,8 @@ std::optional<Obstacle> SizeComparison::first_obstacle(const Graph& graph) {
     if (old_.fault(node) || node.output_count() == 0) continue;
     if (const auto fault = new_.fault(node)) return Obstacle{node, *fault, true};
     const auto is_feature = [&](Value input) { return features_.contains(input); };
-    if (node.op_type().find("Conv") != std::string::npos || node.is({"MatMul", "Gemm"}) ||
+    if (has_trait(node, Trait::convolves | Trait::matrix_product) ||
+        node.op_type().ends_with("Conv") ||
         (!node.is("Shape") && std::ranges::any_of(node.inputs(), is_feature))) {
       for (const Value output : node.outputs()) {
         if (output) features_.insert(output);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "onnx_surgeon/passes/inline.h"
+#include "onnx_surgeon/spelling.h"
 #include "reshape_inputs.h"
 #include "size_comparison.h"
 
@@ -92,8 +93,8 @@ class Trials {
     return Error(ErrorCode::shape_mismatch,
                  "it may have the old size built in: " + account(obstacle))
         .at(obstacle.node)
-        .hint(
-            "export the model again, at the new size or with open ones; --force skips this proof");
+        .hint("export the model again, at the new size or with open ones; " + spell_flag("force") +
+              " skips this proof");
   }
 
  private:

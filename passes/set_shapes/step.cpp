@@ -181,7 +181,8 @@ void Step::narrow(std::size_t input, std::size_t axis) const {
 
 void Step::spread(std::size_t input, std::size_t axis, Value like) const {
   narrow(input, axis);
-  if (node.opset() < 8) gives_up("it would need Expand (--pass set-opset=8 provides it)");
+  if (node.opset() < 8)
+    gives_up("it would need Expand (" + spell_pass("set-opset", "8") + " provides it)");
   proof.edit([reader = node, input, axis, like, rank = rank(input),
               like_axis = proof.layout(like)->axis, size = new_size_of(*this, like)] {
     Builder build = Builder::before(reader);

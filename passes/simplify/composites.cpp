@@ -1,7 +1,5 @@
 // Operators that exporters spell out in primitives.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -11,15 +9,6 @@
 
 namespace onnx_surgeon::rules {
 namespace {
-
-using Patterns = std::vector<Pattern>;
-
-std::optional<Match> match_any(const Patterns& patterns, const Node& root, const Inference& facts) {
-  for (const Pattern& pattern : patterns) {
-    if (auto found = pattern.match(root, facts)) return found;
-  }
-  return std::nullopt;
-}
 
 /// Runtimes have these operators for the two types, and not all have them for doubles.
 bool is_common_float(DataType dtype) {
@@ -57,14 +46,13 @@ Value hard_sigmoid_of(const Node& clip, Patch& patch) {
 }
 
 Outcome fuse_hard_sigmoid(const Node& root, Patch& patch) {
-  static const Patterns alone{Pattern("Div(c = Clip(...), 6)"),
-                              Pattern("Mul(c = Clip(...), 0.16666667)")};
-  static const Patterns as_gate{
-      Pattern("Div(Mul(y, c = Clip(...)), 6)"), Pattern("Mul(Mul(y, c = Clip(...)), 0.16666667)"),
-      Pattern("Mul(Div(y, 6), c = Clip(...))"), Pattern("Mul(Mul(y, 0.16666667), c = Clip(...))")};
+  static const Pattern alone("c = Clip(...); Div(c, 6) | Mul(c, 0.16666667)");
+  static const Pattern as_gate(R"(
+      c = Clip(...);
+      Div(Mul(y, c), 6) | Mul(Mul(y, c), 0.16666667) | Mul(Div(y, 6) | Mul(y, 0.16666667), c))");
   const Inference& facts = patch.facts();
-  const auto lone = match_any(alone, root, facts);
-  const auto found = lone ? lone : match_any(as_gate, root, facts);
+  const auto lone = alone.match(root, facts);
+  const auto found = lone ? lone : as_gate.match(root, facts);
   if (!found || !clips_to(found->node("c"), facts, 0, 6)) return no_match;
   if (!is_common_float(facts.dtype(root.output()))) return decline("it is not float32 or float16");
   const Value gate = hard_sigmoid_of(found->node("c"), patch);
@@ -84,33 +72,23 @@ Outcome fuse_hard_swish(const Node& root, Patch& patch) {
   return patch.replace(root, patch.op("HardSwish", {(*found)["x"]}));
 }
 
-/// 0.5 * x * (1 + curve), in each way of grouping it.
-Patterns gelu_patterns(const std::vector<std::string>& curves) {
-  Patterns patterns;
-  for (const std::string& curve : curves) {
-    patterns.emplace_back(fmt::format("Mul(Mul(x, Add({}, 1)), 0.5)", curve));
-    patterns.emplace_back(fmt::format("Mul(Mul(x, 0.5), Add({}, 1))", curve));
-    patterns.emplace_back(fmt::format("Mul(x, Mul(Add({}, 1), 0.5))", curve));
-  }
-  return patterns;
-}
-
+// 0.5 * x * (1 + curve), in each way of grouping it.
 Outcome fuse_gelu(const Node& root, Patch& patch) {
-  static const Patterns exact =
-      gelu_patterns({"Erf(Div(x, 1.41421356))", "Erf(Mul(x, 0.70710678))"});
-  static const Patterns approximate =
-      gelu_patterns({"Tanh(Mul(Add(x, Mul(Pow(x, 3), 0.044715)), 0.79788456))",
-                     "Tanh(Mul(Add(x, Mul(Mul(x, Mul(x, x)), 0.044715)), 0.79788456))",
-                     "Tanh(Mul(Mul(x, 0.79788456), Add(Mul(Mul(x, 0.044715), x), 1)))"});
+  static const Pattern pattern(R"(
+      exact = Erf(Div(x, 1.41421356) | Mul(x, 0.70710678));
+      cube = Pow(x, 3) | Mul(x, Mul(x, x));
+      approximate = Tanh(Mul(Add(x, Mul(cube, 0.044715)), 0.79788456) |
+                         Mul(Mul(x, 0.79788456), Add(Mul(Mul(x, 0.044715), x), 1)));
+      gate = Add(exact | approximate, 1);
+      Mul(Mul(x, gate), 0.5) | Mul(Mul(x, 0.5), gate) | Mul(x, Mul(gate, 0.5)))");
   if (!root.input(0).producer_if("Mul") && !root.input(1).producer_if("Mul")) return no_match;
-  const auto with_erf = match_any(exact, root, patch.facts());
-  const auto found = with_erf ? with_erf : match_any(approximate, root, patch.facts());
+  const auto found = pattern.match(root, patch.facts());
   if (!found) return no_match;
   if (patch.opset() < 20) return decline("Gelu needs opset 20");
   if (!is_common_float(patch.facts().dtype(root.output())))
     return decline("it is not float32 or float16");
-  return patch.replace(
-      root, patch.op("Gelu", {(*found)["x"]}, {{"approximate", with_erf ? "none" : "tanh"}}));
+  return patch.replace(root, patch.op("Gelu", {(*found)["x"]},
+                                      {{"approximate", found->has("exact") ? "none" : "tanh"}}));
 }
 
 /// How many of the last axes a ReduceMean averages over and keeps; 0 if it does anything else.
@@ -126,19 +104,12 @@ std::size_t trailing_axes(const Node& mean, const Inference& facts) {
 }
 
 Outcome fuse_layer_norm(const Node& root, Patch& patch) {
-  static const Patterns patterns = [] {
-    Patterns made;
-    for (const char* square : {"Pow(d, 2)", "Mul(d, d)"}) {
-      const std::string centred = "d = Sub(x, mean = ReduceMean(x, ...))";
-      const std::string spread =
-          fmt::format("Sqrt(Add(variance = ReduceMean({}, ...), epsilon))", square);
-      made.emplace_back(fmt::format("Div({}, {})", centred, spread));
-      made.emplace_back(fmt::format("Mul({}, Reciprocal({}))", centred, spread));
-    }
-    return made;
-  }();
+  static const Pattern pattern(R"(
+      d = Sub(x, mean = ReduceMean(x, ...));
+      spread = Sqrt(Add(variance = ReduceMean(Pow(d, 2) | Mul(d, d), ...), epsilon));
+      Div(d, spread) | Mul(d, Reciprocal(spread)))");
   const Inference& facts = patch.facts();
-  const auto found = match_any(patterns, root, facts);
+  const auto found = pattern.match(root, facts);
   if (!found) return no_match;
   if (patch.opset() < 17) return decline("LayerNormalization needs opset 17");
   const Value x = (*found)["x"];

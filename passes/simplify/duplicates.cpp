@@ -25,8 +25,7 @@ Outcome merge_equal_weights(const Node& node, folding::WeightPool& pool) {
 }
 
 bool commutes(const Node& node) {
-  return node.input_count() == 2 &&
-         (node.is("Add") || node.is("Mul") || node.is("Equal") || node.is("And") || node.is("Or"));
+  return node.input_count() == 2 && has_trait(node, Trait::commutative);
 }
 
 bool computes_the_same(const Node& a, const Node& b) {
@@ -35,7 +34,7 @@ bool computes_the_same(const Node& a, const Node& b) {
     return false;
   }
   const bool is_swapped =
-      commutes(a) && commutes(b) && a.input(0) == b.input(1) && a.input(1) == b.input(0);
+      a.input(0) == b.input(1) && a.input(1) == b.input(0) && commutes(a) && commutes(b);
   for (std::size_t i = 0; i < a.output_count(); ++i) {
     if (static_cast<bool>(a.output(i)) != static_cast<bool>(b.output(i))) return false;
   }
@@ -46,8 +45,9 @@ bool computes_the_same(const Node& a, const Node& b) {
 std::size_t signature_of(const Node& node) {
   std::size_t hash =
       std::hash<std::string>()(node.op_type()) ^ std::hash<const Graph*>()(&node.graph());
+  const bool is_unordered = commutes(node);
   for (const Value& input : node.inputs()) {
-    hash = (commutes(node) ? hash : hash * 1'000'003) + std::hash<Value>()(input);
+    hash = (is_unordered ? hash : hash * 1'000'003) + std::hash<Value>()(input);
   }
   for (const Attribute& attribute : node.attributes()) {
     const auto* tensor = attribute.get_if<Tensor>();
@@ -98,8 +98,7 @@ Outcome merge_twins(const Node& node, Patch& patch, TwinFinder& finder) {
   if (!is_deterministic(node))
     return decline("it has a twin, but is random or its operator is unknown");
   // Quantising back ends want a pair of these for each reader.
-  if (node.is("QuantizeLinear") || node.is("DequantizeLinear"))
-    return decline("quantisation is left alone");
+  if (has_trait(node, Trait::quantizes)) return decline("quantisation is left alone");
   return twin->precedes(node) ? patch.replace(node, twin->outputs())
                               : patch.replace(*twin, node.outputs());
 }

@@ -9,8 +9,7 @@ namespace {
 
 /// Whether the node leaves the elements in their order, as a Transpose of axes of size 1 does.
 bool only_relabels(const Node& node, const Inference& facts) {
-  if (node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze"))
-    return true;
+  if (has_trait(node, Trait::reshapes)) return !node.is("Identity");
   const auto& shape = facts.shape(node.input(0));
   auto perm = node.is("Transpose") && shape ? permutation_of(node, facts) : std::nullopt;
   if (!perm) return false;
@@ -86,20 +85,24 @@ Outcome merge_transposes(const Node& outer, Patch& patch) {
   return patch.replace(outer, patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}}));
 }
 
-// An activation does not care about layout, so the Transposes on both sides of it can meet.
+// An element-wise operator does not care about layout, so the Transposes on both sides of it can
+// meet.
 Outcome merge_transposes_around(const Node& outer, Patch& patch) {
   const auto middle = outer.input(0).use_count() == 1 ? outer.input(0).producer() : std::nullopt;
-  const auto activations = {"Abs",  "Cast",        "Clip",      "Elu",       "Erf", "Exp",
-                            "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Log", "Neg",
-                            "Relu", "Sigmoid",     "Softplus",  "Sqrt",      "Tanh"};
-  if (!middle || std::ranges::none_of(activations, [&](const char* op) { return middle->is(op); }))
+  if (!middle || !has_trait(*middle, Trait::elementwise) || has_trait(*middle, Trait::random) ||
+      middle->output_count() != 1 || std::ranges::count(middle->inputs(), middle->input(0)) != 1) {
     return no_match;
+  }
   const auto inner = exclusive_producer(middle->input(0), "Transpose");
   const auto perm = inner ? composed_permutation(*inner, outer, patch.facts()) : std::nullopt;
   if (!perm) return no_match;
   auto inputs = middle->inputs();
   inputs.front() = patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}});
-  return patch.replace(outer, patch.op(middle->op_type(), inputs, middle->attributes()));
+  const Node moved = patch.node({.op_type = middle->op_type(),
+                                 .inputs = inputs,
+                                 .attributes = middle->attributes(),
+                                 .domain = middle->domain()});
+  return patch.replace(outer, moved.output());
 }
 
 bool is_unsigned(DataType dtype) { return to_string(dtype).starts_with('u'); }
@@ -168,14 +171,13 @@ Outcome rejoin_split(const Node& concat, Patch& patch) {
 }  // namespace
 
 void add_layout_chains(Rules& rules) {
-  rules.insert(rules.end(), {{"merge-transposes", {"Transpose"}, merge_transposes},
-                             {"merge-transposes-around", {"Transpose"}, merge_transposes_around},
-                             {"merge-reshapes",
-                              {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose"},
-                              merge_reshapes},
-                             {"merge-casts", {"Cast"}, merge_casts},
-                             {"merge-concats", {"Concat"}, merge_concats},
-                             {"rejoin-split", {"Concat"}, rejoin_split}});
+  rules.insert(rules.end(),
+               {{"merge-transposes", {"Transpose"}, merge_transposes},
+                {"merge-transposes-around", {"Transpose"}, merge_transposes_around},
+                {"merge-reshapes", roots_with(Trait::reshapes, {"Transpose"}), merge_reshapes},
+                {"merge-casts", {"Cast"}, merge_casts},
+                {"merge-concats", {"Concat"}, merge_concats},
+                {"rejoin-split", {"Concat"}, rejoin_split}});
 }
 
 }  // namespace onnx_surgeon::rules

@@ -27,6 +27,7 @@ Outcome remove_neutral_cast(const Node& node, Patch& patch) {
 }
 
 Outcome remove_neutral_reshape(const Node& node, Patch& patch) {
+  if (node.is("Identity")) return no_match;
   return same_shape(patch.facts(), node.input(0), node.output()) ? bypass(node, patch) : no_match;
 }
 
@@ -60,7 +61,7 @@ Outcome remove_lone_operand(const Node& node, Patch& patch) {
 Outcome remove_neutral_arithmetic(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
   const double neutral = node.is("Add") || node.is("Sub") || node.is("Or") ? 0 : 1;
-  const bool commutes = !node.is("Sub") && !node.is("Div") && !node.is("Pow");
+  const bool commutes = has_trait(node, Trait::commutative);
   for (std::size_t side = commutes ? 0 : 1; side < 2; ++side) {
     if (!is_filled_with(facts, node.input(side), neutral)) continue;
     const Value x = node.input(1 - side);
@@ -99,10 +100,9 @@ bool is_all_zeros(const Inference& facts, Value value) {
       return !fill ||
              (fill->as<Tensor>().is_plain() && fill->as<Tensor>().to_doubles() == std::vector{0.0});
     }
-    const auto moves = [&](const char* op) { return node->is(op); };
-    const auto movers = {"Expand",  "Gather", "Reshape",   "Slice",
-                         "Squeeze", "Tile",   "Transpose", "Unsqueeze"};
-    if (!node || std::ranges::none_of(movers, moves)) return false;
+    if (!node || !has_trait(*node, Trait::moves_data) ||
+        data_inputs(*node) != std::vector{node->input(0)})
+      return false;
     value = node->input(0);
   }
   return false;
@@ -132,9 +132,8 @@ void add_no_ops(Rules& rules) {
   rules.insert(rules.end(),
                {{"remove-identity", {"Identity"}, bypass},
                 {"remove-dropout", {"Dropout"}, remove_dropout},
-                {"remove-neutral-cast", {"Cast", "CastLike"}, remove_neutral_cast},
-                {"remove-neutral-reshape",
-                 {"Reshape", "Flatten", "Squeeze", "Expand", "Tile"},
+                {"remove-neutral-cast", roots_with(Trait::casts), remove_neutral_cast},
+                {"remove-neutral-reshape", roots_with(Trait::reshapes, {"Expand", "Tile"}),
                  remove_neutral_reshape},
                 {"remove-neutral-transpose", {"Transpose"}, remove_neutral_transpose},
                 {"remove-neutral-slice", {"Slice"}, remove_neutral_slice},
@@ -147,7 +146,7 @@ void add_no_ops(Rules& rules) {
                  remove_lone_operand},
                 {"remove-decided-where", {"Where"}, remove_decided_where},
                 {"remove-repeat", {"Not", "Neg", "Relu", "Abs", "Floor", "Ceil"}, remove_repeat},
-                {"omit-zero-state", {"LSTM", "GRU", "RNN"}, omit_zero_state}});
+                {"omit-zero-state", roots_with(Trait::recurrent), omit_zero_state}});
 }
 
 }  // namespace onnx_surgeon::rules

@@ -65,4 +65,9 @@ std::optional<Ints> constant_target(const Inference& facts, const Value& source,
   return target;
 }
 
+std::vector<std::string> roots_with(Trait any, std::vector<std::string> others) {
+  for (const std::string_view op_type : operators_with(any)) others.emplace_back(op_type);
+  return others;
+}
+
 }  // namespace onnx_surgeon::rules

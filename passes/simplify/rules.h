@@ -8,6 +8,9 @@ namespace onnx_surgeon::rules {
 
 using Rules = std::vector<Rule>;
 
+/// The operators with any of these traits, and `others`, as a rule's roots.
+std::vector<std::string> roots_with(Trait any, std::vector<std::string> others = {});
+
 void add_no_ops(Rules& rules);
 void add_duplicates(Rules& rules, folding::WeightPool& pool);
 void add_shape_arithmetic(Rules& rules);

@@ -47,16 +47,9 @@ Rules all_rules(folding::Folder& folder, folding::WeightPool& pool,
   return rules;
 }
 
-void remove_skipped(Rules& rules, const std::vector<std::string>& skip) {
-  std::vector<std::string> names;
-  for (const Rule& rule : rules) names.push_back(rule.name);
-  for (const std::string& name : skip) {
-    if (std::ranges::find(names, name) == names.end()) {
-      throw Error(ErrorCode::invalid_argument, "--skip: there is no rule named " + quote(name))
-          .hint(did_you_mean(name, names));
-    }
-    std::erase_if(rules, [&](const Rule& rule) { return rule.name == name; });
-  }
+void declare_options(PassDeclaration<SimplifyOptions> pass) {
+  folding::declare_options(pass);
+  pass.option("skip", &SimplifyOptions::skip, "A rule to switch off").choices(simplify_rules());
 }
 
 /// Operators and size, before and after.
@@ -93,16 +86,31 @@ class Census {
 }  // namespace
 }  // namespace rules
 
+std::vector<std::string> simplify_rules() {
+  folding::Budget budget("0", Model());
+  folding::WeightPool pool;
+  folding::Folder folder(budget, false, &pool);
+  std::vector<std::string> names;
+  for (const Rule& rule : rules::all_rules(folder, pool, nullptr)) names.push_back(rule.name);
+  return names;
+}
+
 Report simplify(Model& model, const SimplifyOptions& options) {
+  check_options(options, rules::declare_options);
+  const auto is_skipped = [&](const std::string& rule) {
+    return std::ranges::any_of(options.skip,
+                               [&](const std::string& name) { return ascii::lower(name) == rule; });
+  };
   FoldConstantsOptions folding_options{options.freeze_initializers, options.max_growth,
                                        options.use_runtime, options.explain,
                                        options.trust_dim_names};
-  const bool merges_weights = std::ranges::count(options.skip, "merge-equal-weights") == 0;
+  const bool merges_weights = !is_skipped("merge-equal-weights");
   std::shared_ptr<rules::StepFinder> steps;
   const auto make_rules = [&](folding::Folder& folder, folding::WeightPool& pool) {
     steps = std::make_shared<rules::StepFinder>();
     rules::Rules chosen = rules::all_rules(folder, pool, steps);
-    rules::remove_skipped(chosen, options.skip);
+    std::erase_if(chosen, [&](const Rule& rule) { return is_skipped(rule.name); });
+    chosen.insert(chosen.end(), options.extra_rules.begin(), options.extra_rules.end());
     return chosen;
   };
 
@@ -112,9 +120,10 @@ Report simplify(Model& model, const SimplifyOptions& options) {
   Report report = folding::run_rules(model, folding_options, merges_weights, make_rules);
   if (steps->is_outdated()) {
     folding_options.explain = false;
-    const Report more = folding::run_rules(model, folding_options, merges_weights, make_rules);
-    report.changes += more.changes;
-    report.notes.insert(report.notes.end(), more.notes.begin(), more.notes.end());
+    Report more = folding::run_rules(model, folding_options, merges_weights, make_rules);
+    more.warnings.clear();
+    report.counts.erase("left unfolded");
+    report.append(more);
   }
   transaction.commit();
   census.count(model, 1);
@@ -124,10 +133,8 @@ Report simplify(Model& model, const SimplifyOptions& options) {
 
 void declare_simplify(Registry& registry) {
   folding::declare_pass(registry);
-  auto pass = registry.add_pass(
-      "simplify", "Fold constants, remove no-ops and duplicates, and fuse layers", simplify);
-  folding::declare_options(pass);
-  pass.option("skip", &SimplifyOptions::skip, "A rule to switch off");
+  rules::declare_options(registry.add_pass(
+      "simplify", "Fold constants, remove no-ops and duplicates, and fuse layers", simplify));
 }
 
 }  // namespace onnx_surgeon

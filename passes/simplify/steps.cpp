@@ -18,16 +18,13 @@ bool is_step(const Use& use) {
     const auto like = node.input(1) ? node.input(1).constant() : std::nullopt;
     return use.index == 0 && !(like && is_floating(like->dtype()));
   }
-  if (node.is({"Resize", "Upsample"})) return use.index > 0;
-  return node.is({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
-                  "Mod", "NonZero", "OneHot", "Range", "Round", "Sign"});
+  return has_trait(node, Trait::discontinuous) || input_role(node, use.index) == InputRole::setting;
 }
 
 /// Runtimes differ in the last digits of these, so no model can depend on the ones before them.
 bool blurs(const Node& node) {
-  return !node.is_standard() || node.op_type().ends_with("Normalization") ||
-         node.is({"Conv", "ConvTranspose", "Einsum", "Erf", "Gelu", "Gemm", "GRU", "LSTM", "MatMul",
-                  "RNN", "Sigmoid", "Softmax", "Tanh"});
+  return traits_of(node).traits == Trait::none ? !node.is_standard()
+                                               : has_trait(node, Trait::inexact);
 }
 
 /// Adds what is computed from the digits of `value`. Returns false on meeting a step.
@@ -43,9 +40,9 @@ bool add_successors(Value value, std::vector<Value>& next) {
     std::vector<Graph*> bodies = node.subgraphs();
     const Function* function = node.graph().model().find_function(node);
     if (function) bodies.push_back(&function->body());
-    const bool reads_no_digit = node.is({"Shape", "Size", "QuantizeLinear", "ArgMax",
-                                         "DynamicQuantizeLinear", "NonMaxSuppression"}) ||
-                                (node.is("CastLike") && use.index == 1);
+    const bool rounds_anyway = has_trait(node, Trait::quantizes) && !node.is("DequantizeLinear");
+    const bool reads_no_digit = rounds_anyway || has_trait(node, Trait::chooses) ||
+                                input_role(node, use.index) == InputRole::type_only;
     if (reads_no_digit || (!function && blurs(node))) continue;
     for (const Graph* body : bodies) {
       for (const Value input : body->inputs()) next.push_back(input);

@@ -10,6 +10,7 @@ Report toposort(Model& model, const ToposortOptions& /*options*/) {
   for (Graph* graph : model.graphs()) {
     if (graph->sort()) ++report.changes;
   }
+  report.counts = {{"graphs", report.changes}};
   if (report.changes > 0)
     report.notes.push_back("graphs sorted: " + std::to_string(report.changes));
   transaction.commit();

@@ -39,13 +39,13 @@ def add_nms(
     class_agnostic: Let boxes suppress those of other classes
     domain: The node's domain; may be empty, which ONNX's checker refuses (default: trt.plugins)
     keep_scale_factor: Keep Paddle's scale_factor input, and give boxes in the original picture's pixels
-    layout: Read the head as ppyoloe, picodet, yolov5, yolov6, yolov7, yolov8, yolo11 or yolox
+    layout: The family of the head, where the graph does not show it
     best_class_only: Give each box its best class alone
     classes: Keep only these classes, such as 0,2
     boxes: The value that holds the boxes, for any other detector
     scores: The value that holds the scores, for any other detector
-    box_coding: corners or centre (and size), with -yx if y comes first, where the graph does not show it
-    score_activation: none, or sigmoid for logits, where the graph does not show it
+    box_coding: Two corners, or a centre and a size, where the graph does not show it; yx has y first
+    score_activation: What makes probabilities of the scores, where the graph does not show it
     """
 
 def cleanup(
@@ -191,7 +191,7 @@ def rename(
     """
     Rename inputs, outputs, inner values or nodes.
 
-    from_: The present name; repeat it, with --to, for more
+    from_: The present name; repeat it, with `to`, for more
     to: The new name
     """
 

@@ -165,10 +165,11 @@ TEST_CASE("the registry reads options, and names the one that is wrong") {
         Words{"7", "10.000000", "[1,-2,3]"});
   CHECK(passes.pass("probe").find_option("n")->default_value == "3");
 
-  CHECK_FAILS(run_with({{"cuont", "1"}}), invalid_argument, "did you mean 'count'");
+  CHECK_FAILS(run_with({{"cuont", "1"}}), invalid_argument, "did you mean '--count'");
   CHECK_FAILS(run_with({{"count", "1.5"}}), invalid_argument, "--count: '1.5' is not a whole");
   CHECK_FAILS(run_with({{"count", "3000000000"}}), invalid_argument, "out of range");
-  CHECK_FAILS(run_with({{"count", "1"}, {"n", "2"}}), invalid_argument, "--n: it is given twice");
+  CHECK_FAILS(run_with({{"count", "1"}, {"n", "2"}}), invalid_argument,
+              "--count: it is given twice");
   CHECK_FAILS(run_with({{"rate", "0,5"}}), invalid_argument, "decimal point");
   CHECK_FAILS(run_with({{"rate", "nan"}}), invalid_argument, "--rate");
   CHECK_FAILS(run_with({{"fail", "maybe"}}), invalid_argument, "neither true nor false");

@@ -67,7 +67,7 @@ TEST_CASE("merge refuses a connection that does not fit") {
   refuses("logits=features", ErrorCode::shape_mismatch, "float32[3]");
   refuses("logit=features", ErrorCode::not_found, "'logits'");
   refuses("logits=feature", ErrorCode::not_found, "'features'");
-  refuses("logits", ErrorCode::invalid_argument, "OUT=IN");
+  refuses("logits", ErrorCode::invalid_argument, "expected NAME=VALUE");
 }
 
 Model nested_functions() {

@@ -157,7 +157,7 @@ TEST_CASE("add-nms names a wrong option") {
       {{.iou_thres = 45}, "--iou-thres"},
       {{.conf_thres = -1}, "--conf-thres"},
       {{.batch_size = 0}, "--batch-size"},
-      {{.img_size = "big"}, "--img-size must be"},
+      {{.img_size = "big"}, "--img-size: it must be"},
       {{.img_size = "64"}, "exported for [B,3,32,64]"},
       {{.background_class = 3}, "classes are 0 to 2"},
       {{.layout = "yolov99"}, "--layout"},

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/interfaces/catch_interfaces_test_invoker.hpp>
 #include <cctype>
 #include <random>
 #include <set>
@@ -85,7 +86,7 @@ std::vector<RuleCase> all_cases() {
       } else if (line.starts_with('@')) {
         const std::size_t end = std::min(line.find(' '), line.size());
         const std::string key = line.substr(1, end - 1);
-        if (!keys.contains(key)) FAIL("unknown claim: " << line);
+        if (!keys.contains(key)) throw std::invalid_argument("unknown claim: " + line);
         cases.back().claims[key] = line.substr(std::min(end + 1, line.size()));
       } else {
         cases.back().text += line + "\n";
@@ -96,8 +97,7 @@ std::vector<RuleCase> all_cases() {
 }
 
 bool has_fired(const Report& report, const std::string& rule) {
-  return std::ranges::any_of(
-      report.notes, [&](const std::string& note) { return note.starts_with(rule + ": "); });
+  return report.counts.contains(rule);
 }
 
 bool has_declined(const Report& report, const std::string& rule, const std::string& reason) {
@@ -148,29 +148,30 @@ std::set<std::string> names_between(const std::string& text, const std::string& 
   return names;
 }
 
-/// No API lists the rules, so this reads the `{"name", ...}` that declares each one.
 std::set<std::string> declared_rules() {
-  std::set<std::string> names;
-  for (const char* folder : {"/passes/simplify", "/passes/simplify/folding"}) {
-    for (const auto& file : std::filesystem::directory_iterator(SOURCE_DIR + std::string(folder))) {
-      if (file.is_directory()) continue;
-      std::string code = read_file(file.path());
-      std::erase_if(code, [](char c) { return c == ' ' || c == '\n'; });
-      names.merge(names_between(code, "{\"", "\",{"));
-    }
-  }
-  return names;
+  const std::vector<std::string> names = simplify_rules();
+  return {names.begin(), names.end()};
 }
+
+class RuleTest : public Catch::ITestInvoker {
+ public:
+  explicit RuleTest(RuleCase each) : case_(std::move(each)) {}
+  void invoke() const override { check_case(case_); }
+
+ private:
+  RuleCase case_;
+};
+
+/// Each case is a test under its title, so `test_simplify 'fuse-gelu*'` runs those of one rule.
+const bool are_registered = [] {
+  for (const RuleCase& each : all_cases()) {
+    const Catch::AutoReg registration(Catch::Detail::make_unique<RuleTest>(each),
+                                      CATCH_INTERNAL_LINEINFO, "", {each.title, "[rule]"});
+  }
+  return true;
+}();
 
 }  // namespace
-
-TEST_CASE("each rule fires where it should, and nowhere else") {
-  static const auto cases = all_cases();
-  for (const RuleCase& each : cases) {
-    INFO(each.title);
-    CHECK_NOTHROW(check_case(each));
-  }
-}
 
 TEST_CASE("every rule has a case where it fires and one where it must not") {
   std::set<std::string> firing;

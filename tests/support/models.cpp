@@ -5,11 +5,15 @@
 
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
+#include "onnx_surgeon/spelling.h"
 #include "onnx_surgeon/verify.h"
 #include "support/support.h"
 
 namespace onnx_surgeon::test {
 namespace {
+
+// Tests expect messages as the program words them.
+const bool is_language_set = (set_caller_language(Language::command_line), true);
 
 // Sizes for the inputs of `a` that fit `b` too. Each new symbol is `step` larger than the last.
 VerifyOptions sized_options(const Model& a, const Model& b, std::int64_t size, std::int64_t step) {

@@ -16,11 +16,16 @@ std::size_t share_for(std::int64_t growth) {
   return std::cmp_greater(std::abs(growth), trivial_bytes) ? 1 : 0;
 }
 
-std::int64_t parse_budget(const std::string& text, const Model& model) {
-  const auto share = [&](double percent) {
-    return static_cast<double>(weight_bytes(model)) * percent / 100;
-  };
-  if (text == "auto") return static_cast<std::int64_t>(std::max(share(5), 65536.0));
+std::int64_t bytes_allowed(const Growth& growth, const Model& model) {
+  const double share =
+      growth.percent > 0 ? static_cast<double>(weight_bytes(model)) * growth.percent / 100 : 0;
+  return static_cast<std::int64_t>(std::min(std::max(share, growth.bytes), 1e15));
+}
+
+}  // namespace
+
+Growth parse_growth(const std::string& text) {
+  if (text == "auto") return {.percent = 5, .bytes = 65536};
   double amount = -1;
   std::string unit =
       ascii::upper(std::from_chars(text.data(), text.data() + text.size(), amount).ptr);
@@ -29,17 +34,15 @@ std::int64_t parse_budget(const std::string& text, const Model& model) {
   if (unit.ends_with('B')) unit.pop_back();
   const std::size_t power = unit.empty() ? 0 : std::string_view("KMG").find(unit) + 1;
   if (!(amount >= 0) || unit.size() > 1 || (power == 0 && !unit.empty() && unit != "%")) {
-    throw Error(ErrorCode::invalid_argument, "--max-growth: " + quote(text) + " is not a size")
+    throw Error(ErrorCode::invalid_argument, quote(text) + " is not a size")
         .hint("write 0, 500KB, 2MB, 10% or auto");
   }
-  const double bytes = unit == "%" ? share(std::min(amount, 1e12))
-                                   : amount * static_cast<double>(1U << (10 * power));
-  return static_cast<std::int64_t>(std::min(bytes, 1e15));
+  if (unit == "%") return {.percent = std::min(amount, 1e12)};
+  return {.bytes = amount * static_cast<double>(1U << (10 * power))};
 }
 
-}  // namespace
-
-Budget::Budget(const std::string& text, const Model& model) : total_(parse_budget(text, model)) {
+Budget::Budget(const std::string& text, const Model& model)
+    : total_(bytes_allowed(parse_growth(text), model)) {
   shares_[0].limit = std::min(total_ / 2, 16384 + total_ / 16);
   shares_[1].limit = total_ - shares_[0].limit;
 }

@@ -8,6 +8,14 @@
 
 namespace onnx_surgeon::folding {
 
+/// The larger of a share of the weights and a number of bytes.
+struct Growth {
+  double percent = 0;
+  double bytes = 0;
+};
+
+Growth parse_growth(const std::string& text);
+
 /// How much folding may grow a model. Small and large growths each have a share, and the folds of
 /// one kind are made either all or not at all. Taking whichever came first would leave the rest to
 /// a second run, which must change nothing.

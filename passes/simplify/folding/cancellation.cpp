@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "onnx_surgeon/toolkit.h"
+#include "onnx_surgeon/traits.h"
 
 namespace onnx_surgeon::folding {
 
@@ -33,7 +34,7 @@ bool is_magnified_cast(const Node& node, const Inference& facts) {
            cancellation_in(use.node, facts) > most_float16_cancellation;
   };
   return std::ranges::any_of(node.output().uses(), [&](const Use& use) {
-    if (!use.node.is({"Conv", "ConvTranspose", "Gemm", "MatMul"})) return cancels(use, 3);
+    if (!has_trait(use.node, Trait::convolves | Trait::matrix_product)) return cancels(use, 3);
     return use.node.output() && std::ranges::any_of(use.node.output().uses(), [&](const Use& next) {
              return cancels(next, 0);
            });

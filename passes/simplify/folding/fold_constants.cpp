@@ -14,9 +14,10 @@ Report rewrite_within_budget(Model& model, const FoldConstantsOptions& options, 
     WeightPool pool;
     Folder folder(budget, options.use_runtime, merges_weights ? &pool : nullptr);
     try {
-      Report report =
-          rewrite(model, make_rules(folder, pool),
-                  {.explain = options.explain, .trust_dim_names = options.trust_dim_names});
+      Report report = rewrite(model, make_rules(folder, pool),
+                              {.explain = options.explain,
+                               .trust_dim_names = options.trust_dim_names,
+                               .check_nodes = false});
       folder.summarise(report);
       return report;
     } catch (const Budget::Overspent&) {
@@ -36,26 +37,23 @@ Report folding::run_rules(Model& model, const FoldConstantsOptions& options, boo
                     std::to_string(newest_known_opset) + "), so no rewrite can be proved safe");
   }
   Transaction transaction(model);
-  Report first;
-  handle_defaults(model, options.freeze_initializers, first);
-  Report report = rewrite_within_budget(model, options, merges_weights, make_rules);
-  report.changes += first.changes;
-  report.notes.insert(report.notes.begin(), first.notes.begin(), first.notes.end());
-  report.warnings.insert(report.warnings.begin(), first.warnings.begin(), first.warnings.end());
+  Report report;
+  handle_defaults(model, options.freeze_initializers, report);
+  report.append(rewrite_within_budget(model, options, merges_weights, make_rules));
   transaction.commit();
   return report;
 }
 
 Report fold_constants(Model& model, const FoldConstantsOptions& options) {
+  check_options(options, folding::declare_options<FoldConstantsOptions>);
   return folding::run_rules(
       model, options, false,
       [](folding::Folder& folder, folding::WeightPool&) { return folder.rules(); });
 }
 
 void folding::declare_pass(Registry& registry) {
-  auto pass = registry.add_pass("fold-constants", "Compute ahead of time what needs no input",
-                                fold_constants);
-  folding::declare_options(pass);
+  declare_options(registry.add_pass("fold-constants", "Compute ahead of time what needs no input",
+                                    fold_constants));
 }
 
 }  // namespace onnx_surgeon

@@ -7,13 +7,11 @@
 #include "folding.h"
 #include "onnx_surgeon/evaluate.h"
 #include "onnx_surgeon/operators.h"
+#include "onnx_surgeon/spelling.h"
+#include "onnx_surgeon/traits.h"
 
 namespace onnx_surgeon::folding {
 namespace {
-
-bool is_quantization(const Node& node) {
-  return node.op_type().ends_with("QuantizeLinear") || node.op_type() == "DequantizeLinear";
-}
 
 bool has_constant_inputs(const Node& node, const Inference& facts) {
   for (std::size_t i = 0; i < node.input_count(); ++i) {
@@ -131,7 +129,7 @@ Outcome Folder::store_constant(const Node& node, Patch& patch) {
 
 Outcome Folder::over_budget(const Node& node) {
   too_large_.push_back(node);
-  return decline("its result would grow the file past --max-growth");
+  return decline("its result would grow the file past " + spell_option("max-growth"));
 }
 
 Outcome Folder::fold(const Node& node, Patch& patch) {
@@ -141,7 +139,7 @@ Outcome Folder::fold(const Node& node, Patch& patch) {
     if (!node.is("Shape") && !node.is("Size")) return no_match;
     return decline("it reads a size that is known only at run time");
   }
-  if (is_quantization(node)) return decline("quantisation is left alone");
+  if (has_trait(node, Trait::quantizes)) return decline("quantisation is left alone");
   if (is_magnified_cast(node, facts)) return decline("a normalisation would magnify its rounding");
   if (node.is("If") || node.graph().model().find_function(node)) {
     // Inference knows small results; the rest waits for the body to be inlined.
@@ -212,9 +210,9 @@ void Folder::summarise(Report& report) const {
     if (!node.is_erased()) left.insert(node.id());
   }
   if (left.empty()) return;
-  report.notes.push_back(
-      fmt::format("nodes left unfolded to stay within --max-growth ({} bytes): {}", budget_.total(),
-                  left.size()));
+  report.counts["left unfolded"] = left.size();
+  report.notes.push_back(fmt::format("nodes left unfolded to stay within {} ({} bytes): {}",
+                                     spell_option("max-growth"), budget_.total(), left.size()));
 }
 
 }  // namespace onnx_surgeon::folding

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "folding.h"
+#include "onnx_surgeon/spelling.h"
 
 namespace onnx_surgeon::folding {
 namespace {
@@ -72,8 +73,9 @@ void handle_defaults(Model& model, bool freeze, Report& report) {
     report.changes += count;
     report.notes.push_back("inputs whose default is now a constant: " + std::to_string(count));
   } else {
-    report.warnings.push_back("weights that are also inputs, which a caller may override: " +
-                              std::to_string(count) + "; --freeze-initializers lets them fold");
+    report.warnings.push_back(
+        "weights that are also inputs, which a caller may override: " + std::to_string(count) +
+        "; " + spell_flag("freeze-initializers") + " lets them fold");
   }
 }
 
