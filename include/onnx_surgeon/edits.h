@@ -20,7 +20,7 @@ struct ONNX_SURGEON_API ValueInfo {
 };
 
 /// Erases those of `values` that nothing uses any more, and whatever served only them.
-ONNX_SURGEON_API void erase_unused(std::vector<Value> values);
+ONNX_SURGEON_API void erase_unused(const std::vector<Value>& values);
 
 /// `from.replace_uses_with(to)`, where `to` is known not to depend on `from`. That spares a search
 /// through all the nodes that the pass has made so far.

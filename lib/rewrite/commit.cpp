@@ -22,7 +22,7 @@ void for_each_change(const ModelData& model, const Checkpoint& before, Change::K
 }
 
 /// What a dying node passes on. The outermost transaction frees it, so it can still be read.
-void inherit_identity(NodeData& heir, const NodeData& old) {
+void inherit_name(NodeData& heir, const NodeData& old) {
   heir.name = old.name;
   if (!heir.notes) heir.notes = old.notes;
 }
@@ -34,7 +34,7 @@ void hand_on_node_names(const ModelData& model, const Checkpoint& before, const 
   const auto claim = [&](NodeData& heir, const auto& fits) {
     const auto old = std::ranges::find_if(unclaimed, fits);
     if (old == unclaimed.end()) return;
-    inherit_identity(heir, **old);
+    inherit_name(heir, **old);
     unclaimed.erase(old);
   };
   constexpr std::size_t most_candidates = 32;
@@ -93,6 +93,14 @@ Outcome Patch::replace(const Node& node, Value value) {
   return replace(node, values);
 }
 
+void detail::inherit(ValueData& heir, const ValueData& old) {
+  if (heir.erased || heir.output_uses > 0 || !old.erased || !is_name_free(*heir.graph, old.name))
+    return;
+  set_name(heir, old.name);
+  if (heir.producer && heir.type != old.type) handle(&heir).set_type(old.type);
+  if (old.extras && !heir.extras) assign(*heir.graph->model_data, heir.extras, old.extras);
+}
+
 void detail::commit(Patch& patch, const Checkpoint& before, ModelData& model, Sweeper& sweeper) {
   auto& replacements = Access::replacements(patch);
   std::vector<std::pair<ValueData*, ValueData*>> heirs;
@@ -117,14 +125,7 @@ void detail::commit(Patch& patch, const Checkpoint& before, ModelData& model, Sw
   for_each_change(model, before, Change::Kind::value_added,
                   [&](const Change& change) { sweeper.collect(*change.value); });
 
-  for (const auto& [heir, old] : heirs) {
-    if (heir->erased || heir->output_uses > 0 || !old->erased ||
-        !is_name_free(*heir->graph, old->name))
-      continue;
-    set_name(*heir, old->name);
-    if (heir->producer) heir->type = old->type;
-    if (old->extras && !heir->extras) heir->extras = old->extras;
-  }
+  for (const auto& [heir, old] : heirs) inherit(*heir, *old);
   for_each_change(model, before, Change::Kind::value_added,
                   [&](const Change& change) { drop_needless_suffix(*change.value, before); });
   hand_on_node_names(model, before, root, last);

@@ -15,6 +15,10 @@ struct Checkpoint {
   std::uint64_t names;
 };
 
+/// Gives a new value the name, type and metadata of the erased one that it replaces. A graph output
+/// has taken those over already.
+void inherit(ValueData& heir, const ValueData& old);
+
 /// Carries out what a rule asked of its patch: moves the uses, removes what dies, and hands the old
 /// names and metadata on to the new nodes and values.
 void commit(Patch& patch, const Checkpoint& before, ModelData& model, Sweeper& sweeper);

@@ -135,7 +135,7 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   for (const auto& [node, from] : pending) {
     rewritten += opset::convert({node, from, context}, origins.of(node)) ? 1 : 0;
   }
-  erase_unused(std::move(context.released));
+  erase_unused(context.released);
   transaction.commit();
 
   return {.changes = rewritten + 1,

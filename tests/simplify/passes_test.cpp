@@ -14,10 +14,11 @@ namespace onnx_surgeon::test {
 namespace {
 
 // The manual's example starts here.
+const Pattern division("Div(x, root = shared Sqrt(v))");
+
 // x / Sqrt(v) = x * Reciprocal(Sqrt(v)), for a target with a fast inverse square root.
 Outcome use_reciprocal(const Node& node, Patch& patch) {
-  static const Pattern pattern("Div(x, root = Sqrt(v))");
-  const auto found = pattern.match(node, patch.facts());
+  const auto found = division.match(node, patch.facts());
   if (!found) return no_match;
   if (patch.facts().dtype(node.output()) != DataType::float32) return decline("it is not float32");
   const Value inverse = patch.op("Reciprocal", {(*found)["root"]});
@@ -25,7 +26,7 @@ Outcome use_reciprocal(const Node& node, Patch& patch) {
 }
 
 Report use_reciprocals(Model& model) {
-  return rewrite(model, {{.name = "use-reciprocal", .roots = {"Div"}, .apply = use_reciprocal}});
+  return rewrite(model, {{"use-reciprocal", division.roots(), use_reciprocal, division.depth()}});
 }
 // The manual's example ends here.
 
@@ -42,7 +43,7 @@ TEST_CASE("the manual's example of a rule is this one, and works") {
   const std::size_t start = source.find('\n', source.find("// The manual's example starts"));
   const std::size_t end = source.find("// The manual's example ends");
   const std::string block = "```cpp" + source.substr(start, end - start) + "```";
-  CHECK(read_file(SOURCE_DIR "/docs/simplify.md").find(block) != std::string::npos);
+  CHECK(read_file(SOURCE_DIR "/docs/patterns.md").find(block) != std::string::npos);
 
   check_rewrite(use_reciprocals,
                 "g (float[N] x) => (float[N] y) { v = Exp(x)  r = Sqrt(v)  y = Div(x, r) }",

@@ -45,9 +45,8 @@ std::filesystem::path testdata(const std::filesystem::path& name) {
 
 std::filesystem::path corpus(const std::filesystem::path& name) {
   const char* chosen = std::getenv("CORPUS");
-  const std::filesystem::path folder = chosen ? chosen : SOURCE_DIR "/../shared/corpus";
-  if (!std::filesystem::exists(folder)) SKIP("there is no corpus at " << folder);
-  return folder / name;
+  if (!chosen) SKIP("CORPUS does not name a folder of published models");
+  return std::filesystem::path(chosen) / name;
 }
 
 std::filesystem::path program() { return BINARY_DIR "/bin/onnx-surgeon"; }

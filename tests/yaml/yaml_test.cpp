@@ -58,6 +58,14 @@ TEST_CASE("YAML may be UTF-16 or UTF-32, with or without a byte order mark") {
   CHECK(yaml::parse(bytes, "f").fields({"name"}).require("name").text() == "é参\U0001F600");
 }
 
+TEST_CASE("wide YAML may be pasted from a page, and end its lines in CR") {
+  const std::size_t width = GENERATE(2U, 4U);
+  const bool big_endian = GENERATE(false, true);
+  const std::u32string text =
+      U"\uFEFF```yaml\rmean:\r\u00A0\u00A0- 1.5\r\u00A0\u00A0- 2\ruse-crop: on\r```\r";
+  CHECK(read_values(widened(text, width, big_endian)) == Values{{1.5, 2}, true});
+}
+
 TEST_CASE("a mistake in YAML is named with its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "f.yaml: the file is empty"},

@@ -1,7 +1,9 @@
 #include "onnx_surgeon/edits.h"
 
-#include <algorithm>
 #include <unordered_set>
+
+#include "ir/edit.h"
+#include "rewrite/commit.h"
 
 namespace onnx_surgeon {
 
@@ -14,19 +16,10 @@ void ValueInfo::give_to(Value heir) const {
   if (metadata != Metadata{}) heir.set_metadata(metadata);
 }
 
-void erase_unused(std::vector<Value> values) {
-  const auto is_unused = [](Value value) { return !value || value.use_count() == 0; };
-  while (!values.empty()) {
-    const Value value = values.back();
-    values.pop_back();
-    if (!value || value.is_erased() || !is_unused(value)) continue;
-    if (const auto producer = value.producer()) {
-      if (!std::ranges::all_of(producer->outputs(), is_unused)) continue;
-      for (const Value input : producer->inputs()) values.push_back(input);
-      producer->erase();
-    } else if (value.constant()) {
-      value.graph().remove_initializer(value);
-    }
+void erase_unused(const std::vector<Value>& values) {
+  detail::Sweeper sweeper;
+  for (const Value value : values) {
+    if (value && !value.is_erased()) sweeper.collect(detail::data_of(value));
   }
 }
 
@@ -36,21 +29,22 @@ void move_readers(Value from, Value to) {
 }
 
 void replace_node(const Node& node, const std::vector<Value>& results) {
+  // The transaction also keeps the erased values readable.
+  Transaction transaction(node.graph().model());
   const std::vector<Value> inputs = node.inputs();
   std::unordered_set<Value> named(inputs.begin(), inputs.end());
-  std::vector<std::pair<Value, ValueInfo>> heirs;
+  std::vector<std::pair<detail::ValueData*, const detail::ValueData*>> heirs;
   for (std::size_t index = 0; index < node.output_count() && index < results.size(); ++index) {
     const Value old = node.output(index);
     if (!old || !results[index]) continue;
-    const ValueInfo info(old);
-    const bool was_output = results[index].is_output();
     move_readers(old, results[index]);
-    if (named.insert(results[index]).second && !was_output) {
-      heirs.emplace_back(results[index], info);
+    if (named.insert(results[index]).second) {
+      heirs.emplace_back(&detail::data_of(results[index]), &detail::data_of(old));
     }
   }
   node.erase();
-  for (const auto& [heir, info] : heirs) info.give_to(heir);
+  for (const auto& [heir, old] : heirs) detail::inherit(*heir, *old);
+  transaction.commit();
 }
 
 void declare_outputs(const Model& model, const Inference& facts) {
