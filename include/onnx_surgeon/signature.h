@@ -20,10 +20,12 @@ struct ONNX_SURGEON_API FormalParameter {
   /// Values with the same type variable have the same type. Empty if each may have its own.
   std::string type_variable{};
   bool required = false;
-  /// One bit for each element type allowed in a tensor, and in a sequence of tensors.
+  /// One bit for each element type allowed in a tensor, in a sequence of tensors, and in an
+  /// optional of either.
   std::uint64_t tensors = 0;
   std::uint64_t sequences = 0;
-  bool optionals = false;
+  std::uint64_t optional_tensors = 0;
+  std::uint64_t optional_sequences = 0;
 
   /// Whether a value may have this type; an unknown type may.
   bool accepts(const Type& type) const;

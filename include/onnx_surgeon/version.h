@@ -14,7 +14,7 @@ ONNX_SURGEON_API std::string_view version();
 
 /// The newest standard opset whose meaning this release knows. Newer models load and save, but
 /// nothing in them is folded or rewritten.
-inline constexpr int newest_known_opset = 27;
+inline constexpr int newest_known_opset = 29;
 
 /// Before this opset, operands were broadcast only as attributes said.
 inline constexpr int first_opset_that_broadcasts = 7;

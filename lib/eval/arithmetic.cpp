@@ -49,10 +49,16 @@ constexpr Binary truncated_remainder = binary_of([]<class T>(T a, T b) {
 });
 
 /// The remainder with the divisor's sign.
-constexpr Binary floored_remainder = binary_of([]<std::integral T>(T a, T b) {
+constexpr Binary floored_remainder = binary_of([]<class T>(T a, T b) -> T {
   require_divisible(a, b);
-  const T rest = a % b;
-  return rest != 0 && (rest > 0) != (b > 0) ? rest + b : rest;
+  if constexpr (std::integral<T>) {
+    const T rest = a % b;
+    return rest != 0 && (rest > 0) != (b > 0) ? rest + b : rest;
+  } else {
+    const T rest = std::fmod(a, b);
+    if (rest == 0) return std::copysign(rest, b);
+    return (rest > 0) != (b > 0) ? rest + b : rest;
+  }
 });
 
 template <class T>
@@ -64,7 +70,10 @@ bool ordered_less(T a, T b) {
 }
 
 Results fold_mod(Call& call) {
-  return numeric_kernel(call.flag("fmod") ? truncated_remainder : floored_remainder)(call);
+  const bool truncates = call.flag("fmod");
+  require(truncates || call.opset() >= 28 || !is_real(call.input(0).dtype()),
+          "it takes floating-point elements only with fmod in this opset");
+  return numeric_kernel(truncates ? truncated_remainder : floored_remainder)(call);
 }
 
 Results fold_pow(Call& call) {

@@ -5,6 +5,7 @@
 #include "eval/layout.h"
 #include "eval/numbers.h"
 #include "onnx_surgeon/graph.h"
+#include "onnx_surgeon/signature.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -57,9 +58,10 @@ Ints Call::list(std::size_t index) {
   return wholes(tensor);
 }
 
-std::optional<Ints> Call::moved_list(std::string_view name, std::size_t index, int since) {
-  if (opset_ < since) return ints(name);
-  return has(index) ? std::optional(list(index)) : std::nullopt;
+std::optional<Ints> Call::moved_list(std::string_view name) {
+  const auto index = input_for_list(node_.op_type(), name, opset_);
+  if (!index) return ints(name);
+  return has(*index) ? std::optional(list(*index)) : std::nullopt;
 }
 
 std::int64_t Call::single_int(std::size_t index) {
@@ -123,7 +125,7 @@ std::optional<Tensor> Call::tensor(std::string_view name) {
 
 DataType Call::dtype(std::string_view name, DataType fallback) {
   const std::int64_t number = integer(name, static_cast<std::int64_t>(fallback));
-  require(number > 0 && number <= static_cast<std::int64_t>(DataType::int2),
+  require(number > 0 && number <= static_cast<std::int64_t>(DataType::float6e3m2),
           "the result's element type is missing or unknown");
   return static_cast<DataType>(number);
 }

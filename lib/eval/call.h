@@ -21,7 +21,7 @@ namespace onnx_surgeon::eval {
 
 class Interpreter;
 
-/// Thrown inside this room alone: `evaluate` turns it into `Evaluation::refusal`.
+/// Thrown inside this component alone: `evaluate` turns it into `Evaluation::refusal`.
 class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -73,8 +73,8 @@ class Call {
   const Operands& all_inputs();
   /// An integer input of rank 0 or 1.
   Ints list(std::size_t index);
-  /// A list that is the attribute `name` before opset `since`, and an input from then on.
-  std::optional<Ints> moved_list(std::string_view name, std::size_t index, int since);
+  /// A list that is an attribute or an input, depending on the opset.
+  std::optional<Ints> moved_list(std::string_view name);
   /// An integer or boolean input of one element.
   std::int64_t single_int(std::size_t index);
   /// A numeric input of one element.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "eval/layout.h"
+#include "onnx_surgeon/raw_elements.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -84,21 +85,16 @@ ElementView::ElementView(Tensor tensor)
     data_ = tensor_.bytes().data();
     return;
   }
-  const std::size_t count = tensor_.size();
-  unpacked_.resize(count * width_);
-  data_ = unpacked_.data();
   if (tensor_.dtype() == DataType::string) {
-    for (std::size_t i = 0; i < count; ++i) {
+    unpacked_.resize(tensor_.size() * width_);
+    for (std::size_t i = 0; i < tensor_.size(); ++i) {
       const std::string* text = &tensor_.strings()[i];
       std::memcpy(&unpacked_[i * width_], static_cast<const void*>(&text), width_);
     }
-    return;
+  } else {
+    unpacked_ = unpack_elements(tensor_.bytes(), bits, tensor_.size());
   }
-  const auto packed = tensor_.bytes();
-  const auto mask = static_cast<std::byte>((1U << bits) - 1);
-  for (std::size_t i = 0; i < count; ++i) {
-    unpacked_[i] = (packed[i * bits / 8] >> (i * bits % 8)) & mask;
-  }
+  data_ = unpacked_.data();
 }
 
 TensorBuilder::TensorBuilder(Call& call, DataType dtype, Ints dims)
@@ -127,14 +123,7 @@ Tensor TensorBuilder::finish() {
     }
     return Tensor::of_strings(std::move(dims_), std::move(strings));
   }
-  if (const std::size_t bits = bit_width(dtype_); bits < 8) {
-    std::vector<std::byte> packed((bytes_.size() * bits + 7) / 8);
-    const auto mask = static_cast<std::byte>((1U << bits) - 1);
-    for (std::size_t i = 0; i < bytes_.size(); ++i) {
-      packed[i * bits / 8] |= (bytes_[i] & mask) << (i * bits % 8);
-    }
-    bytes_ = std::move(packed);
-  }
+  if (bit_width(dtype_) < 8) bytes_ = pack_elements(bytes_, bit_width(dtype_));
   return {dtype_, std::move(dims_), std::move(bytes_)};
 }
 

@@ -1,6 +1,7 @@
 // Operators that read or write elements by index.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "eval/binary.h"
@@ -99,11 +100,40 @@ void reduce_cell(Row<T> row, DataType dtype, std::byte* target, const std::byte*
   narrow(dtype, std::span(&left, 1), target);
 }
 
+/// Each element that is written to becomes the mean of itself and its updates.
+Tensor scatter_means(Call& call, const Selection& selection) {
+  const Tensor& data = call.input(0);
+  const bool is_exact = is_whole(data.dtype());
+  require(is_exact || is_real(data.dtype()), "a reduction takes numbers");
+  call.reserve(data.dtype(), data.dims());
+  Reals sums = as_doubles(data);
+  Reals counts(sums.size(), 1);
+  const Reals updates = as_doubles(call.input(2));
+  auto next = updates.begin();
+  for (const std::int64_t offset : selection.offsets) {
+    for (std::int64_t at = offset; at < offset + selection.run; ++at, ++next) {
+      const double sum = sums[at] + *next;
+      require(is_exact ? std::abs(sum) < exact_integer_limit
+                       : !std::isinf(sum) || std::isinf(sums[at]) || std::isinf(*next),
+              "a sum is too large to compute");
+      sums[at] = sum;
+      ++counts[at];
+    }
+  }
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    sums[i] = is_exact ? std::floor(sums[i] / counts[i]) : sums[i] / counts[i];
+  }
+  return from_reals(call, data.dtype(), data.dims(), sums);
+}
+
 Tensor scatter_selection(Call& call, const Selection& selection) {
   const Tensor& data = call.input(0);
   const Tensor& updates = call.input_like_first(2);
   const DataType dtype = data.dtype();
   require(updates.dims() == selection.dims, "the updates do not match the indices");
+  if (call.opset() >= 29 && call.text("reduction", "none") == "mean") {
+    return scatter_means(call, selection);
+  }
   const Binary* reduction = scatter_reduction(call);
   require(!reduction || is_real(dtype) || is_whole(dtype), "a reduction takes numbers");
   TensorBuilder result(call, dtype, data.dims());

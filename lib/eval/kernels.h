@@ -1,6 +1,6 @@
 #pragma once
 
-// The table of kernels. Each file of this room adds one family of operators.
+// The table of kernels. Each file of this component adds one family of operators.
 
 #include <functional>
 #include <string_view>

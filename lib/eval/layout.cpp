@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+
+#include "onnx_surgeon/limits.h"
+#include "onnx_surgeon/shapes.h"
 
 namespace onnx_surgeon::eval {
 namespace {
 
-constexpr std::size_t max_rank = 64;
-constexpr std::int64_t max_elements = std::int64_t{1} << 48;
-constexpr std::int64_t max_empty_extent = std::int64_t{1} << 24;
+/// An empty tensor costs no bytes, yet kernels loop over its other dimensions.
+constexpr std::size_t max_empty_extent = std::size_t{1} << 24U;
 
 }  // namespace
 
 std::size_t element_count(const Ints& dims) {
-  require(dims.size() <= max_rank, "a tensor has more than 64 dimensions");
+  require(dims.size() <= limits::rank, "a tensor has too many dimensions");
   std::int64_t extent = 1;
   bool empty = false;
   for (const std::int64_t dim : dims) {
@@ -21,7 +24,8 @@ std::size_t element_count(const Ints& dims) {
     empty = empty || dim == 0;
     extent = checked_multiply(extent, std::max<std::int64_t>(dim, 1));
   }
-  require(extent <= (empty ? max_empty_extent : max_elements), "a shape is too large");
+  require(std::cmp_less_equal(extent, empty ? max_empty_extent : limits::elements),
+          "a shape is too large");
   return empty ? 0 : static_cast<std::size_t>(extent);
 }
 
@@ -44,13 +48,13 @@ std::int64_t checked_multiply(std::int64_t a, std::int64_t b) {
 }
 
 std::size_t axis_in(std::int64_t axis, std::size_t rank) {
-  const auto limit = static_cast<std::int64_t>(rank);
-  require(axis >= -limit && axis < limit, "an axis is out of range");
-  return static_cast<std::size_t>(axis < 0 ? axis + limit : axis);
+  const auto found = normalize_axis(axis, rank);
+  if (!found) refuse("an axis is out of range");
+  return *found;
 }
 
 std::vector<std::size_t> axes_in(const Ints& axes, std::size_t rank) {
-  require(rank <= max_rank, "a tensor has more than 64 dimensions");
+  require(rank <= limits::rank, "a tensor has too many dimensions");
   std::vector<std::size_t> result;
   result.reserve(std::min(axes.size(), rank));
   for (const std::int64_t axis : axes) {
@@ -62,8 +66,9 @@ std::vector<std::size_t> axes_in(const Ints& axes, std::size_t rank) {
 }
 
 std::int64_t index_in(std::int64_t index, std::int64_t size) {
-  require(index >= -size && index < size, "an index is out of range");
-  return index < 0 ? index + size : index;
+  const auto found = normalize_axis(index, static_cast<std::size_t>(size));
+  if (!found) refuse("an index is out of range");
+  return static_cast<std::int64_t>(*found);
 }
 
 Ints counting(std::size_t count) {

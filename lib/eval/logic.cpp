@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "eval/binary.h"
 #include "eval/elements.h"
@@ -51,16 +52,31 @@ Results fold_bitwise_not(Call& call) {
   return result.finish();
 }
 
+// A negative amount becomes a large one here. Either shifts every bit out.
+constexpr Binary shift_left = binary_of(
+    []<std::integral T>(T a, T b) {
+      const auto amount = static_cast<std::uint64_t>(b);
+      return static_cast<T>(amount < 64 ? static_cast<std::uint64_t>(a) << amount : 0);
+    },
+    true);
+
+constexpr Binary shift_right = binary_of([]<std::integral T>(T a, T b) {
+  const auto amount = static_cast<std::uint64_t>(b);
+  return amount < 64 ? a >> amount : static_cast<T>(std::cmp_less(a, 0) ? -1 : 0);
+});
+
 Results fold_bit_shift(Call& call) {
-  constexpr Binary left = binary_of([]<std::unsigned_integral T>(T a, T b) { return a << b; });
-  constexpr Binary right = binary_of([]<std::unsigned_integral T>(T a, T b) { return a >> b; });
   const std::string_view direction = call.text("direction", "");
   require(direction == "LEFT" || direction == "RIGHT", "the direction is unknown");
-  const auto width = static_cast<std::int64_t>(bit_width(call.input(0).dtype()));
-  for (const std::int64_t shift : wholes(call.input(1))) {
-    require(shift < width, "a shift by the whole width or more is undefined");
+  if (call.opset() < 28) {
+    const DataType dtype = call.input(0).dtype();
+    require(!is_signed_integer(dtype), "it takes unsigned integers in this opset");
+    for (const std::int64_t shift : wholes(call.input(1))) {
+      require(std::cmp_less(shift, bit_width(dtype)),
+              "a shift by the whole width or more is undefined");
+    }
   }
-  return numeric_kernel(direction == "LEFT" ? left : right)(call);
+  return numeric_kernel(direction == "LEFT" ? shift_left : shift_right)(call);
 }
 
 Results fold_where(Call& call) {

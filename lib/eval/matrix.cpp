@@ -56,30 +56,41 @@ Results fold_mat_mul(Call& call) {
   return from_reals(call, a.dtype(), std::move(dims), result);
 }
 
+/// The operand with its last two axes swapped, if the attribute `transposed` says so.
 Tensor gemm_operand(Call& call, std::size_t index, const char* transposed) {
-  const Tensor& matrix = call.input_like_first(index);
-  require(matrix.rank() == 2 && is_real(matrix.dtype()), "it takes floating-point matrices");
-  if (!call.flag(transposed)) return matrix;
-  Call scratch = call.with_budget(matrix.byte_size());
-  return permuted(scratch, matrix, matrix.dims(), {1, 0});
+  const Tensor& operand = call.input_like_first(index);
+  const std::size_t rank = operand.rank();
+  const bool takes_any_rank = index == 0 && call.opset() >= 29;
+  require((takes_any_rank ? rank > 0 : rank == 2) && is_real(operand.dtype()),
+          "it takes floating-point matrices");
+  if (!call.flag(transposed) || rank == 1) return operand;
+  Ints order = counting(rank);
+  std::swap(order[rank - 2], order[rank - 1]);
+  Call scratch = call.with_budget(operand.byte_size());
+  return permuted(scratch, operand, operand.dims(), order);
 }
 
 Results fold_gemm(Call& call) {
+  const Tensor a = gemm_operand(call, 0, "transA");
   Ints dims;
-  Reals result =
-      matrix_products(call, gemm_operand(call, 0, "transA"), gemm_operand(call, 1, "transB"), dims);
+  Reals result = matrix_products(call, a.rank() == 1 ? a.reshaped({1, a.dims()[0]}) : a,
+                                 gemm_operand(call, 1, "transB"), dims);
+  if (a.rank() == 1) dims.erase(dims.begin());
   const double alpha = call.real("alpha", 1);
   const double beta = call.real("beta", 1);
   for (double& value : result) value *= alpha;
   if (call.has(2)) {
     const Reals c = reals(call.input_like_first(2));
-    if (beta == 0) require_finite(c);
+    if (beta == 0 && call.opset() < 29) require_finite(c);
     const Ints strides = broadcast_strides(call.input(2).dims(), dims);
-    for (std::int64_t i = 0; i < std::ssize(result); ++i) {
-      result[i] += beta * c[i / dims[1] * strides[0] + i % dims[1] * strides[1]];
+    auto next = result.begin();
+    for (Walk walk(dims, {&strides}); walk && beta != 0; walk.next()) {
+      for (std::int64_t i = 0; i < walk.run(); ++i) {
+        *next++ += beta * c[walk.offset(0) + i * walk.step(0)];
+      }
     }
   }
-  return from_reals(call, call.input(0).dtype(), std::move(dims), result);
+  return from_reals(call, a.dtype(), std::move(dims), result);
 }
 
 }  // namespace

@@ -22,18 +22,14 @@ double power_of_two(int exponent) {
 
 const Minifloat* Minifloat::of(DataType dtype) {
   using enum Specials;
-  static constexpr Minifloat half{16, 10, 15, 0x7BFF, ieee};
-  static constexpr Minifloat brain{16, 7, 127, 0x7F7F, ieee};
   static constexpr Minifloat e4m3fn{8, 3, 7, 0x7E, nan_is_all_ones};
   static constexpr Minifloat e4m3fnuz{8, 3, 8, 0x7F, nan_is_negative_zero};
   static constexpr Minifloat e5m2{8, 2, 15, 0x7B, ieee};
   static constexpr Minifloat e5m2fnuz{8, 2, 16, 0x7F, nan_is_negative_zero};
+  static constexpr Minifloat e2m3{6, 3, 1, 0x1F, none};
+  static constexpr Minifloat e3m2{6, 2, 3, 0x1F, none};
   static constexpr Minifloat e2m1{4, 1, 1, 0x7, none};
   switch (dtype) {
-    case DataType::float16:
-      return &half;
-    case DataType::bfloat16:
-      return &brain;
     case DataType::float8e4m3fn:
       return &e4m3fn;
     case DataType::float8e4m3fnuz:
@@ -42,6 +38,10 @@ const Minifloat* Minifloat::of(DataType dtype) {
       return &e5m2;
     case DataType::float8e5m2fnuz:
       return &e5m2fnuz;
+    case DataType::float6e2m3:
+      return &e2m3;
+    case DataType::float6e3m2:
+      return &e3m2;
     case DataType::float4e2m1:
       return &e2m1;
     default:

@@ -1,6 +1,6 @@
 #pragma once
 
-// The floating-point types that C++ lacks, from 16 bits down to 4.
+// The floating-point types of 8 bits and fewer.
 
 #include <cstdint>
 

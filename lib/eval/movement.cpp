@@ -43,11 +43,11 @@ SliceBounds checked_bounds(std::int64_t start, std::int64_t end, std::int64_t st
 
 Results fold_slice(Call& call) {
   const Tensor& data = call.input(0);
-  const auto starts = call.moved_list("starts", 1, 10);
-  const auto ends = call.moved_list("ends", 2, 10);
+  const auto starts = call.moved_list("starts");
+  const auto ends = call.moved_list("ends");
   require(starts && ends, "the starts or ends are missing");
   const std::size_t count = starts->size();
-  const auto given_axes = call.moved_list("axes", 3, 10);
+  const auto given_axes = call.moved_list("axes");
   const auto axes = axes_in(given_axes ? *given_axes : counting(count), data.rank());
   const Ints steps = call.opset() >= 10 && call.has(4) ? call.list(4) : Ints(count, 1);
   require(ends->size() == count && axes.size() == count && steps.size() == count,
@@ -67,7 +67,7 @@ Results fold_slice(Call& call) {
 Ints split_sizes(Call& call, std::int64_t length) {
   const auto count = static_cast<std::int64_t>(call.output_count());
   require(count > 0, "it has no outputs");
-  if (auto sizes = call.moved_list("split", 1, 13)) return *std::move(sizes);
+  if (auto sizes = call.moved_list("split")) return *std::move(sizes);
   if (call.opset() >= 18) {
     require(call.integer("num_outputs") == count, "num_outputs is not the number of outputs");
   } else {
@@ -152,7 +152,10 @@ Results fold_space_to_depth(Call& call) {
   require(dims[2] % block == 0 && dims[3] % block == 0, "the image does not divide into blocks");
   const std::int64_t height = dims[2] / block;
   const std::int64_t width = dims[3] / block;
-  return permuted(call, data, {dims[0], dims[1], height, block, width, block}, {0, 3, 5, 1, 2, 4})
+  const std::string_view mode = call.opset() >= 28 ? call.text("mode", "DCR") : "DCR";
+  require(mode == "DCR" || mode == "CRD", "the mode is unknown");
+  const Ints order = mode == "DCR" ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4};
+  return permuted(call, data, {dims[0], dims[1], height, block, width, block}, order)
       .reshaped({dims[0], dims[1] * block * block, height, width});
 }
 

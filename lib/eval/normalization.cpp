@@ -43,11 +43,14 @@ Results fold_softmax_family(Call& call, const LineChange& change) {
 
 void log_softmax(Reals& line) {
   require_ordered(line);
-  const double largest = *std::max_element(line.begin(), line.end());
+  const auto peak = std::max_element(line.begin(), line.end());
+  const double largest = *peak;
   require(std::isfinite(largest), "runtimes differ on a row whose largest element is infinite");
-  double sum = 0;
-  for (const double x : line) sum += std::exp(x - largest);
-  const double log_sum = std::log(sum);
+  // The largest term is 1, and adding the others to it would lose the smallest.
+  double others = 0;
+  for (auto x = line.begin(); x != line.end(); ++x)
+    others += x == peak ? 0 : std::exp(*x - largest);
+  const double log_sum = std::log1p(others);
   for (double& x : line) x = x - largest - log_sum;
 }
 

@@ -9,6 +9,7 @@
 
 #include "eval/elements.h"
 #include "eval/minifloat.h"
+#include "onnx_surgeon/raw_elements.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -131,6 +132,10 @@ bool is_signed_integer(DataType dtype) {
 void widen(DataType dtype, const std::byte* cells, std::span<double> values) {
   if (dtype == DataType::float32) return load_as<float>(cells, values);
   if (dtype == DataType::float64) return load_as<double>(cells, values);
+  if (is_real(dtype)) {
+    return convert_elements(dtype, cells, DataType::float64, std::as_writable_bytes(values).data(),
+                            values.size());
+  }
   if (dtype == DataType::float8e8m0) {
     return load_as<std::uint8_t>(cells, values, [](int code) {
       return code == 255 ? std::nan("") : std::ldexp(1.0, code - 127);
@@ -139,7 +144,6 @@ void widen(DataType dtype, const std::byte* cells, std::span<double> values) {
   const Minifloat* format = Minifloat::of(dtype);
   if (!format) return load_integers(dtype, cells, values);
   const auto decode = [format](std::uint32_t code) { return format->decode(code); };
-  if (format->bits == 16) return load_as<std::uint16_t>(cells, values, decode);
   load_as<std::uint8_t>(cells, values, decode);
 }
 
@@ -154,6 +158,10 @@ void widen(DataType dtype, const std::byte* cells, std::span<std::uint64_t> valu
 void narrow(DataType dtype, std::span<const double> values, std::byte* cells) {
   if (dtype == DataType::float32) return store_as<float>(values, cells);
   if (dtype == DataType::float64) return store_as<double>(values, cells);
+  if (is_real(dtype)) {
+    return convert_elements(DataType::float64, std::as_bytes(values).data(), dtype, cells,
+                            values.size());
+  }
   if (dtype == DataType::boolean) {
     return store_as<std::uint8_t>(values, cells, [](double x) { return x != 0; });
   }
@@ -161,7 +169,6 @@ void narrow(DataType dtype, std::span<const double> values, std::byte* cells) {
   const Minifloat* format = Minifloat::of(dtype);
   if (!format) refuse("it cannot make elements of type " + to_string(dtype));
   const auto encode = [format](double value) { return format->encode(value); };
-  if (format->bits == 16) return store_as<std::uint16_t>(values, cells, encode);
   store_as<std::uint8_t>(values, cells, encode);
 }
 
@@ -194,8 +201,10 @@ void require_finite(std::span<const double> values) {
 }
 
 double rounded_to(DataType dtype, double value) {
-  if (const Minifloat* format = Minifloat::of(dtype)) return format->decode(format->encode(value));
-  return dtype == DataType::float32 ? static_cast<float>(value) : value;
+  std::array<std::byte, sizeof value> element{};
+  narrow(dtype, std::span(&value, 1), element.data());
+  widen(dtype, element.data(), std::span(&value, 1));
+  return value;
 }
 
 Reals reals(const Tensor& tensor) {

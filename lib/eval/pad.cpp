@@ -17,7 +17,7 @@ struct Margins {
 };
 
 Margins margins_of(Call& call, std::size_t rank) {
-  const auto pads = call.moved_list("pads", 1, 11);
+  const auto pads = call.moved_list("pads");
   const auto axes =
       axes_in(call.opset() >= 18 && call.has(3) ? call.list(3) : counting(rank), rank);
   require(pads && pads->size() == 2 * axes.size(), "there are not two pads for each axis");

@@ -7,6 +7,7 @@
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
+#include "onnx_surgeon/signature.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -57,11 +58,10 @@ struct Reducer {
   std::int64_t (*whole)(WholeLine) = nullptr;
   /// Whether one element alone reduces to itself.
   bool keeps_single = false;
-  int axes_input_since = 18;
 };
 
 constexpr Reducer sum_reducer{"ReduceSum", [](RealLine line) { return sum_of(line); },
-                              [](WholeLine line) { return whole_sum_of(line); }, true, 13};
+                              [](WholeLine line) { return whole_sum_of(line); }, true};
 constexpr Reducer mean_reducer{
     "ReduceMean", mean_of,
     [](WholeLine line) -> std::int64_t { return whole_sum_of(line) / std::ssize(line); }, true};
@@ -163,9 +163,9 @@ Tensor reduce_axes(Call& call, const Reducer& reducer, const std::vector<bool>& 
 
 Results fold_reduction(Call& call, const Reducer& reducer) {
   const std::size_t rank = call.input(0).rank();
-  const Ints axes = call.moved_list("axes", 1, reducer.axes_input_since).value_or(Ints());
+  const Ints axes = call.moved_list("axes").value_or(Ints());
   const bool empty_means_none =
-      call.opset() >= reducer.axes_input_since && call.flag("noop_with_empty_axes");
+      input_for_list(reducer.op_type, "axes", call.opset()) && call.flag("noop_with_empty_axes");
   require(!axes.empty() || !empty_means_none || reducer.keeps_single,
           "runtimes differ on what noop_with_empty_axes leaves of this operator");
   std::vector<bool> reduced(rank, axes.empty() && !empty_means_none);
@@ -217,6 +217,27 @@ Results fold_cumulative(Call& call, bool multiplies) {
                     accumulated<double>(call, reals(data), multiplies ? 1 : 0, step));
 }
 
+/// log(exp(a) + exp(b)).
+double log_add_exp(double a, double b) {
+  if (std::isunordered(a, b)) return a + b;
+  const double larger = std::max(a, b);
+  return std::isinf(larger) ? larger : larger + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+Results fold_log_cum_sum_exp(Call& call) {
+  const Tensor& data = call.input(0);
+  const Lines lines(data.dims(), axis_in(call.integer("axis", 0), data.rank()));
+  call.reserve(data.dtype(), data.dims());
+  Reals values = reals(data);
+  for (std::int64_t line = 0; line < lines.count(); ++line) {
+    for (std::int64_t i = 1; i < lines.length; ++i) {
+      double& value = values[lines.at(line, i)];
+      value = log_add_exp(values[lines.at(line, i - 1)], value);
+    }
+  }
+  return from_reals(call, data.dtype(), data.dims(), values);
+}
+
 }  // namespace
 
 void add_reductions(Kernels& kernels) {
@@ -230,6 +251,7 @@ void add_reductions(Kernels& kernels) {
       "GlobalMaxPool", {1}, +[](Call& call) { return fold_global_pool(call, max_reducer); });
   kernels.add("CumSum", {11}, +[](Call& call) { return fold_cumulative(call, false); });
   kernels.add("CumProd", {26}, +[](Call& call) { return fold_cumulative(call, true); });
+  kernels.add("LogCumSumExp", {29}, fold_log_cum_sum_exp);
 }
 
 }  // namespace onnx_surgeon::eval

@@ -61,7 +61,7 @@ Results fold_flatten(Call& call) {
 Results fold_squeeze(Call& call) {
   const Tensor& data = call.input(0);
   Ints dims = data.dims();
-  const auto axes = call.moved_list("axes", 1, 13);
+  const auto axes = call.moved_list("axes");
   if (!axes || axes->empty()) {
     const std::size_t removed = std::erase(dims, 1);
     require(!axes || removed == 0, "runtimes differ on an empty list of axes");
@@ -77,7 +77,7 @@ Results fold_squeeze(Call& call) {
 
 Results fold_unsqueeze(Call& call) {
   const Tensor& data = call.input(0);
-  const auto axes = call.moved_list("axes", 1, 13);
+  const auto axes = call.moved_list("axes");
   require(axes.has_value(), "the axes are missing");
   Ints dims(data.rank() + axes->size(), -1);
   for (const std::size_t axis : axes_in(*axes, dims.size())) dims[axis] = 1;

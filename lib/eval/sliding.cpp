@@ -7,13 +7,10 @@
 namespace onnx_surgeon::eval {
 namespace {
 
-/// Keeps all arithmetic on a window's geometry far from overflow.
-constexpr std::int64_t max_geometry = std::int64_t{1} << 30;
-
 Ints checked_geometry(Ints values, std::size_t count, std::int64_t lowest) {
   require(values.size() == count, "a window's attribute has the wrong length");
   for (const std::int64_t value : values) {
-    require(value >= lowest && value < max_geometry, "a window's geometry is out of range");
+    require(value >= lowest && value < WindowAxis::limit, "a window's geometry is out of range");
   }
   return values;
 }
@@ -24,10 +21,11 @@ Ints geometry_attribute(Call& call, const char* name, std::size_t count, std::in
 
 enum class AutoPad { none, valid, same_upper, same_lower };
 
-AutoPad auto_pad_of(Call& call, const Sliding& sliding) {
+AutoPad auto_pad_of(Call& call) {
   const std::string_view mode = call.text("auto_pad", "NOTSET");
   if (mode == "NOTSET") return AutoPad::none;
-  require(sliding.pads == Ints(sliding.pads.size(), 0), "it has both auto_pad and pads");
+  const Ints pads = call.ints("pads").value_or(Ints());
+  require(pads == Ints(pads.size(), 0), "it has both auto_pad and pads");
   if (mode == "VALID") return AutoPad::valid;
   require(mode == "SAME_UPPER" || mode == "SAME_LOWER", "auto_pad is unknown");
   return mode == "SAME_UPPER" ? AutoPad::same_upper : AutoPad::same_lower;
@@ -42,65 +40,57 @@ Sliding read_sliding(Call& call, const Ints& kernel) {
   const Ints& dims = call.input(0).dims();
   const std::size_t rank = dims.size() - 2;
   const Ints spatial = checked_geometry(part(dims, 2, dims.size()), rank, 1);
+  require(kernel.size() == rank, "the kernel does not fit the image");
+  for (const char* name : {"strides", "dilations", "pads"}) call.attribute(name);
   return {.image = spatial,
           .positions = spatial,
-          .kernel = checked_geometry(kernel, rank, 1),
-          .strides = geometry_attribute(call, "strides", rank, 1),
-          .dilations = geometry_attribute(call, "dilations", rank, 1),
-          .pads = geometry_attribute(call, "pads", 2 * rank, 0)};
+          .kernel = kernel,
+          .axes = window_axes(call.node(), kernel)};
 }
 
-std::int64_t reach_of(const Sliding& sliding, std::size_t axis) {
-  return (sliding.kernel[axis] - 1) * sliding.dilations[axis] + 1;
-}
-
-void share_padding(Sliding& sliding, std::size_t axis, std::int64_t total, AutoPad mode) {
+void share_padding(WindowAxis& window, std::int64_t total, AutoPad mode) {
   require(total >= 0, "runtimes differ where automatic padding would be negative");
-  sliding.pads[axis] = mode == AutoPad::same_upper ? total / 2 : total - total / 2;
-  sliding.pads[sliding.image.size() + axis] = total - sliding.pads[axis];
+  window.pad_before = mode == AutoPad::same_upper ? total / 2 : total - total / 2;
+  window.pad_after = total - window.pad_before;
 }
 
 }  // namespace
 
 Sliding Sliding::over(Call& call, const Ints& kernel, bool ceil_mode) {
   Sliding sliding = read_sliding(call, kernel);
-  const AutoPad mode = auto_pad_of(call, sliding);
+  const AutoPad mode = auto_pad_of(call);
   for (std::size_t i = 0; i < kernel.size(); ++i) {
+    WindowAxis& window = sliding.axes[i];
     const std::int64_t size = sliding.image[i];
-    const std::int64_t stride = sliding.strides[i];
     if (pads_to_same(mode)) {
-      require(sliding.dilations[i] == 1, "runtimes differ on auto_pad with dilations");
-      share_padding(sliding, i, (size - 1) / stride * stride + kernel[i] - size, mode);
+      require(window.dilation == 1, "runtimes differ on auto_pad with dilations");
+      share_padding(window, (size - 1) / window.stride * window.stride - window.travel(size), mode);
     }
-    const std::int64_t room =
-        size + sliding.pads[i] + sliding.pads[kernel.size() + i] - reach_of(sliding, i);
-    require(room >= 0, "the window is larger than the image");
-    std::int64_t count = room / stride + 1;
-    if (ceil_mode && room % stride != 0) {
-      require(mode == AutoPad::none, "runtimes differ on auto_pad with ceil_mode");
-      ++count;
-    }
-    if (ceil_mode && (count - 1) * stride >= size + sliding.pads[i]) {
-      require(call.opset() >= 22, "runtimes differ on a last window that starts in the padding");
-      --count;
-    }
-    sliding.positions[i] = count;
+    const auto count = window.positions(size, ceil_mode);
+    if (!count) refuse("the window is larger than the image");
+    require(mode == AutoPad::none || count == window.positions(size, false),
+            "runtimes differ on auto_pad with ceil_mode");
+    const bool drops_last = ceil_mode && window.last_starts_in_padding(size);
+    require(!drops_last || call.opset() >= 22,
+            "runtimes differ on a last window that starts in the padding");
+    sliding.positions[i] = *count - (drops_last ? 1 : 0);
   }
   return sliding;
 }
 
 Sliding Sliding::transposed(Call& call, const Ints& kernel) {
   Sliding sliding = read_sliding(call, kernel);
-  const AutoPad mode = auto_pad_of(call, sliding);
+  const AutoPad mode = auto_pad_of(call);
   const Ints extra = geometry_attribute(call, "output_padding", kernel.size(), 0);
   const bool has_shape = call.attribute("output_shape") != nullptr;
   const Ints shape = geometry_attribute(call, "output_shape", kernel.size(), 1);
   for (std::size_t i = 0; i < kernel.size(); ++i) {
-    const std::int64_t stride = sliding.strides[i];
+    WindowAxis& window = sliding.axes[i];
+    const std::int64_t stride = window.stride;
     require(extra[i] < stride, "runtimes differ on output_padding as large as the stride");
-    const std::int64_t full = (sliding.positions[i] - 1) * stride + extra[i] + reach_of(sliding, i);
+    const std::int64_t full = (sliding.positions[i] - 1) * stride + extra[i] + window.extent();
     if (!has_shape && !pads_to_same(mode)) {
-      sliding.image[i] = full - sliding.pads[i] - sliding.pads[kernel.size() + i];
+      sliding.image[i] = full - window.pad_before - window.pad_after;
       require(sliding.image[i] > 0, "the padding leaves nothing");
       continue;
     }
@@ -109,7 +99,7 @@ Sliding Sliding::transposed(Call& call, const Ints& kernel) {
     require(call.opset() >= 11 || total % 2 == 0, "odd padding was split the other way then");
     require(has_shape || extra[i] == 0, "runtimes differ on auto_pad with output_padding");
     // One pixel more than the windows reach is added at the end.
-    share_padding(sliding, i, has_shape && total == -1 && extra[i] + 1 < stride ? 0 : total, mode);
+    share_padding(window, has_shape && total == -1 && extra[i] + 1 < stride ? 0 : total, mode);
   }
   return sliding;
 }
@@ -128,11 +118,13 @@ void Sliding::for_each_tap(Call& call,
       std::int64_t outside = 0;
       pixel = 0;
       for (std::size_t i = 0; i < rank; ++i) {
-        const std::int64_t at = position[i] * strides[i] + tap[i] * dilations[i] - pads[i];
+        const WindowAxis& axis = axes[i];
+        const std::int64_t at =
+            position[i] * axis.stride + tap[i] * axis.dilation - axis.pad_before;
         if (at >= 0 && at < image[i]) {
           pixel = pixel * image[i] + at;
         } else {
-          outside = std::min(outside, at >= image[i] + pads[rank + i] ? beyond : padding);
+          outside = std::min(outside, at >= image[i] + axis.pad_after ? beyond : padding);
         }
       }
       if (outside != 0) pixel = outside;

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "eval/call.h"
+#include "onnx_surgeon/windows.h"
 
 namespace onnx_surgeon::eval {
 
@@ -25,10 +27,7 @@ struct Sliding {
   Ints image;
   Ints positions;
   Ints kernel;
-  Ints strides;
-  Ints dilations;
-  /// Those before every axis, then those after.
-  Ints pads;
+  std::vector<WindowAxis> axes;
 };
 
 }  // namespace onnx_surgeon::eval

@@ -50,6 +50,8 @@ constexpr Plain plain_functions[] = {
     {"Sqrt", 1, [](double x) { return std::sqrt(x); }},
     {"Exp", 1, [](double x) { return std::exp(x); }},
     {"Log", 1, [](double x) { return std::log(x); }},
+    {"Expm1", 29, [](double x) { return std::expm1(x); }},
+    {"Log1p", 29, [](double x) { return std::log1p(x); }},
     {"Erf", 9, [](double x) { return std::erf(x); }},
     {"Sin", 7, [](double x) { return std::sin(x); }},
     {"Cos", 7, [](double x) { return std::cos(x); }},

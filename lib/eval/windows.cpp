@@ -131,14 +131,16 @@ Results fold_max_pool(Call& call) {
 Results fold_average_pool(Call& call) {
   Pool pool(call, 10, 19);
   const bool counts_padding = call.opset() >= 7 && call.flag("count_include_pad");
-  const Ints& pads = pool.sliding.pads;
+  const std::vector<WindowAxis>& axes = pool.sliding.axes;
+  const bool is_even = std::ranges::all_of(axes, [&](const WindowAxis& axis) {
+    return axis.pad_before == axes.front().pad_before && axis.pad_after == axis.pad_before;
+  });
   // From opset 19 on, ONNX Runtime takes one axis's padding for another's when it counts.
-  require(!counts_padding || call.opset() < 19 || pads.size() == 2 ||
-              pads == Ints(pads.size(), pads.front()),
+  require(!counts_padding || call.opset() < 19 || axes.size() == 1 || is_even,
           "runtimes count uneven padding differently");
   Reals counts(pool.y.size());
   pool.for_each([&](std::int64_t output, std::int64_t source) {
-    require(source != Sliding::beyond || !counts_padding || call.opset() >= 19,
+    require(source != Sliding::beyond || !counts_padding,
             "runtimes count a window that overhangs the padding differently");
     if (source >= 0) pool.y[output] += pool.x[source];
     if (source >= 0 || (counts_padding && source == Sliding::padding)) ++counts[output];

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "infer/context.h"
+#include "onnx_surgeon/windows.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -26,74 +27,64 @@ void mat_mul(InferenceContext& context) {
 }
 
 void gemm(InferenceContext& context) {
-  const auto matrix = [&](std::size_t index, const char* flag) {
-    Shape shape = context.shape(index).value_or(Shape(2));
-    if (shape.size() != 2) throw_misfit("shape " + to_string(shape) + " is not a matrix");
-    if (context.node.int_attribute(flag, 0) != 0) std::swap(shape[0], shape[1]);
-    return shape;
-  };
   const DataType dtype = context.dtype(context.dtype(0) != DataType::undefined ? 0 : 1);
   context.result(dtype);
-  const Shape a = matrix(0, "transA");
-  const Shape b = matrix(1, "transB");
-  context.common_size(a[1], b[0]);
-  context.result(dtype, Shape{a[0], b[1]});
+  const bool takes_any_rank = context.node.opset() >= 29;
+  if (takes_any_rank && !context.shape(0)) return;
+  const auto operand = [&](std::size_t index, const char* flag) {
+    Shape shape = context.shape(index).value_or(Shape(2));
+    if (index == 0 && takes_any_rank ? shape.empty() : shape.size() != 2) {
+      throw_misfit("shape " + to_string(shape) + " is not a matrix");
+    }
+    if (shape.size() > 1 && context.node.int_attribute(flag, 0) != 0) {
+      std::swap(shape[shape.size() - 2], shape.back());
+    }
+    return shape;
+  };
+  Shape shape = operand(0, "transA");
+  const Shape b = operand(1, "transB");
+  context.common_size(shape.back(), b[0]);
+  shape.back() = b[1];
+  context.result(dtype, std::move(shape));
 }
 
-/// One axis of a sliding window.
-struct Window {
-  std::int64_t extent;
-  std::int64_t stride;
-  std::int64_t before;
-  std::int64_t after;
-};
-
-Ints window_attribute(const Node& node, const char* name, std::size_t count, std::int64_t least) {
-  Ints values = node.ints_attribute(name).value_or(Ints(count, least));
-  const auto is_sane = [&](std::int64_t value) { return value >= least && value < 1 << 30; };
-  if (values.size() != count || !std::ranges::all_of(values, is_sane)) {
-    throw_misfit(std::string(name) + " " + to_string(values) + " is invalid for this input");
-  }
-  return values;
-}
-
-Dim window_count(Symbols& symbols, const Dim& size, const Window& window, bool rounds_up) {
-  const Dim room = symbols.add(size, window.before + window.after - window.extent);
-  if (window.stride == 1) return symbols.add(room, 1);
-  if (!room.number()) {
+Dim window_count(Symbols& symbols, const Dim& size, const WindowAxis& window, bool rounds_up) {
+  const Dim travel = symbols.add(size, window.travel(0));
+  if (window.stride == 1) return symbols.add(travel, 1);
+  if (!size.number()) {
     return symbols.opaque(rounds_up ? "window up" : "window",
-                          {room, window.stride, window.after, window.extent});
+                          {travel, window.stride, window.pad_after, window.extent()});
   }
-  if (*room.number() < 0 || *room.number() > std::int64_t{1} << 60) return {};
-  const std::int64_t steps = (*room.number() + (rounds_up ? window.stride - 1 : 0)) / window.stride;
-  // Opsets and runtimes disagree on a last window that starts in the padding.
-  return rounds_up && steps * window.stride >= *size.number() + window.before ? Dim()
-                                                                              : Dim(steps + 1);
+  const auto count = window.positions(*size.number(), rounds_up);
+  return !count || (rounds_up && window.last_starts_in_padding(size.number())) ? Dim()
+                                                                               : Dim(*count);
 }
 
 Shape slide(InferenceContext& context, Shape shape, const Shape& kernel) {
   const Node& node = context.node;
-  const std::size_t count = shape.size() - 2;
-  const Ints strides = window_attribute(node, "strides", count, 1);
-  const Ints dilations = window_attribute(node, "dilations", count, 1);
+  if (kernel.size() + 2 != shape.size()) {
+    throw_misfit("the kernel does not fit shape " + to_string(shape));
+  }
+  const auto is_usable = [](const Dim& dim) {
+    return dim.size() >= 1 && dim.size() < WindowAxis::limit;
+  };
+  Ints sizes;
+  for (const Dim& dim : kernel) sizes.push_back(is_usable(dim) ? *dim.size() : 1);
+  const std::vector<WindowAxis> windows = window_axes(node, sizes);
   const std::string mode = node.string_attribute("auto_pad", "NOTSET");
   const bool is_same = mode.starts_with("SAME");
-  const Ints pads =
-      is_same || mode == "VALID" ? Ints(2 * count) : window_attribute(node, "pads", 2 * count, 0);
   const bool rounds_up = node.int_attribute("ceil_mode", 0) != 0;
-  if (kernel.size() != count) throw_misfit("the kernel does not fit shape " + to_string(shape));
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    const WindowAxis& window = windows[i];
     Dim& dim = shape[i + 2];
-    const std::int64_t size = kernel[i].size().value_or(0);
     // Runtimes disagree on automatic padding with dilation or rounding up.
     const bool is_disputed =
-        (is_same && dilations[i] > 1) || (rounds_up && (is_same || mode == "VALID"));
-    if (size < 1 || size >= 1 << 30 || is_disputed) {
+        (is_same && window.dilation > 1) || (rounds_up && (is_same || mode == "VALID"));
+    if (!is_usable(kernel[i]) || is_disputed) {
       dim = {};
     } else if (is_same) {
-      dim = context.symbols.divide(context.symbols.add(dim, strides[i] - 1), strides[i]);
+      dim = context.symbols.divide(context.symbols.add(dim, window.stride - 1), window.stride);
     } else {
-      const Window window{(size - 1) * dilations[i] + 1, strides[i], pads[i], pads[i + count]};
       dim = window_count(context.symbols, dim, window, rounds_up);
     }
   }

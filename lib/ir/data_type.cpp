@@ -22,6 +22,7 @@ constexpr auto data_types = std::to_array<DataTypeTraits>({
     {"float8e4m3fnuz", 8, 'f'}, {"float8e5m2", 8, 'f'}, {"float8e5m2fnuz", 8, 'f'},
     {"uint4", 4, 'i'},          {"int4", 4, 'i'},       {"float4e2m1", 4, 'f'},
     {"float8e8m0", 8, 'f'},     {"uint2", 2, 'i'},      {"int2", 2, 'i'},
+    {"float6e2m3", 6, 'f'},     {"float6e3m2", 6, 'f'},
 });
 
 bool is_listed(DataType dtype) { return static_cast<std::uint32_t>(dtype) < data_types.size(); }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "ir/edit.h"
+#include "onnx_surgeon/ir_version.h"
 #include "onnx_surgeon/version.h"
 
 namespace onnx_surgeon {
@@ -15,9 +16,7 @@ bool same_domain(std::string_view a, std::string_view b) {
 }
 
 int oldest_ir_version_for(int opset) {
-  // The first opset of each IR version from 4 on, from ONNX's table of releases.
-  constexpr std::array first_opsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
-  return 3 + static_cast<int>(std::ranges::upper_bound(first_opsets, opset) - first_opsets.begin());
+  return ir_version_for_opset(opset).value_or(newest_known_ir_version);
 }
 
 void set_import(ModelData& model, std::vector<Opset>& imports, std::string_view domain,
@@ -50,6 +49,22 @@ void collect_graphs(GraphData& graph, std::vector<Graph*>& found) {
 }  // namespace
 
 std::string_view version() { return ONNX_SURGEON_VERSION; }
+
+std::optional<int> ir_version_for_opset(int opset, std::string_view domain) {
+  // From ONNX's table of releases: the first standard opset of each IR version from 4 on, and the
+  // IR version of each opset of ai.onnx.ml.
+  constexpr std::array first_opsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
+  constexpr std::array for_ml_opsets{3, 6, 8, 9, 10};
+  static_assert(3 + first_opsets.size() == newest_known_ir_version);
+  if (is_standard_domain(domain) && opset <= newest_known_opset) {
+    return 3 +
+           static_cast<int>(std::ranges::upper_bound(first_opsets, opset) - first_opsets.begin());
+  }
+  if (domain == "ai.onnx.ml" && opset >= 1 && opset <= std::ssize(for_ml_opsets)) {
+    return for_ml_opsets.at(static_cast<std::size_t>(opset) - 1);
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> Metadata::find(std::string_view key) const {
   const auto found = std::ranges::find(properties, key, [](const auto& p) { return p.first; });

@@ -9,9 +9,9 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
 #endif
+
+#include "onnx_surgeon/error.h"
 
 namespace onnx_surgeon::detail {
 namespace {
@@ -172,25 +172,6 @@ bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_support
   return count / 8 * 8;
 }
 bool has_half_vectors() { return has_avx2(); }
-#elif defined(__aarch64__)
-std::size_t narrow_vectors(const std::byte* in, std::byte* out, std::size_t count) {
-  for (std::size_t i = 0; i + 4 <= count; i += 4) {
-    const uint8x16_t wide = vld1q_u8(reinterpret_cast<const std::uint8_t*>(in + 4 * i));
-    vst1_u8(reinterpret_cast<std::uint8_t*>(out + 2 * i),
-            vreinterpret_u8_f16(vcvt_f16_f32(vreinterpretq_f32_u8(wide))));
-  }
-  return count / 4 * 4;
-}
-
-std::size_t widen_vectors(const std::byte* in, std::byte* out, std::size_t count) {
-  for (std::size_t i = 0; i + 4 <= count; i += 4) {
-    const uint8x8_t half = vld1_u8(reinterpret_cast<const std::uint8_t*>(in + 2 * i));
-    vst1q_u8(reinterpret_cast<std::uint8_t*>(out + 4 * i),
-             vreinterpretq_u8_f32(vcvt_f32_f16(vreinterpret_f16_u8(half))));
-  }
-  return count / 4 * 4;
-}
-bool has_half_vectors() { return true; }
 #else
 std::size_t narrow_vectors(const std::byte*, std::byte*, std::size_t) { return 0; }
 std::size_t widen_vectors(const std::byte*, std::byte*, std::size_t) { return 0; }
@@ -214,26 +195,6 @@ bool is_plain_type(DataType dtype) {
   bool plain = false;
   with_element_type(dtype, [&](auto) { plain = true; });
   return plain;
-}
-
-void convert(DataType from, const std::byte* in, DataType to, std::byte* out, std::size_t count) {
-  using enum DataType;
-  if (count == 0) return;
-  std::size_t done = 0;
-  if (from == float32 && to == float16 && has_half_vectors()) done = narrow_vectors(in, out, count);
-  if (from == float16 && to == float32 && has_half_vectors()) done = widen_vectors(in, out, count);
-  in += done * bit_width(from) / 8;
-  out += done * bit_width(to) / 8;
-  count -= done;
-  if (from == to) {
-    std::memcpy(out, in, count * bit_width(from) / 8);
-  } else if (is_floating(from)) {
-    convert_through<double>(from, in, to, out, count);
-  } else if (from == uint64) {
-    convert_through<std::uint64_t>(from, in, to, out, count);
-  } else {
-    convert_through<std::int64_t>(from, in, to, out, count);
-  }
 }
 
 void multiply(float* values, std::size_t count, float factor) {
@@ -261,3 +222,33 @@ float largest_finite(const float* values, std::size_t count) {
 }
 
 }  // namespace onnx_surgeon::detail
+
+namespace onnx_surgeon {
+
+void convert_elements(DataType from, const std::byte* in, DataType to, std::byte* out,
+                      std::size_t count) {
+  using namespace detail;
+  using enum DataType;
+  if (!is_plain_type(from) || !is_plain_type(to)) {
+    throw Error(ErrorCode::unsupported,
+                "cannot convert " + to_string(from) + " to " + to_string(to));
+  }
+  if (count == 0) return;
+  std::size_t done = 0;
+  if (from == float32 && to == float16 && has_half_vectors()) done = narrow_vectors(in, out, count);
+  if (from == float16 && to == float32 && has_half_vectors()) done = widen_vectors(in, out, count);
+  in += done * bit_width(from) / 8;
+  out += done * bit_width(to) / 8;
+  count -= done;
+  if (from == to) {
+    std::memcpy(out, in, count * bit_width(from) / 8);
+  } else if (is_floating(from)) {
+    convert_through<double>(from, in, to, out, count);
+  } else if (from == uint64) {
+    convert_through<std::uint64_t>(from, in, to, out, count);
+  } else {
+    convert_through<std::int64_t>(from, in, to, out, count);
+  }
+}
+
+}  // namespace onnx_surgeon

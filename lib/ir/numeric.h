@@ -5,14 +5,11 @@
 
 #include <cstddef>
 
-#include "onnx_surgeon/data_type.h"
+#include "onnx_surgeon/raw_elements.h"
 
 namespace onnx_surgeon::detail {
 
 bool is_plain_type(DataType dtype);
-
-/// Converts between plain types, as `Tensor::cast` describes.
-void convert(DataType from, const std::byte* in, DataType to, std::byte* out, std::size_t count);
 
 void multiply(float* values, std::size_t count, float factor);
 void multiply(float* values, const float* factors, std::size_t count);

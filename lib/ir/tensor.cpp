@@ -125,8 +125,8 @@ Tensor Tensor::of_doubles(DataType dtype, Ints dims, const std::vector<double>& 
     throw Error(ErrorCode::unsupported, "numbers cannot be converted to " + to_string(dtype));
   }
   std::vector<std::byte> bytes(values.size() * bit_width(dtype) / 8);
-  convert(DataType::float64, reinterpret_cast<const std::byte*>(values.data()), dtype, bytes.data(),
-          values.size());
+  convert_elements(DataType::float64, reinterpret_cast<const std::byte*>(values.data()), dtype,
+                   bytes.data(), values.size());
   return {dtype, std::move(dims), std::move(bytes)};
 }
 

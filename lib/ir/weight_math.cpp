@@ -42,7 +42,7 @@ void read_as(const Tensor& tensor, std::size_t first, std::size_t count, DataTyp
   const auto scratch = scratch_for(count);
   auto* in = reinterpret_cast<std::byte*>(scratch.get());
   tensor.read(first * width, {in, count * width});
-  convert(tensor.dtype(), in, dtype, static_cast<std::byte*>(out), count);
+  convert_elements(tensor.dtype(), in, dtype, static_cast<std::byte*>(out), count);
 }
 
 /// Writes `count` elements of a result, from element `first` on.
@@ -148,8 +148,8 @@ ChunkFunction scaling(const Tensor& source, const std::vector<double>& exact, st
         multiply(values.get() + at, size, factors[factor]);
       }
     }
-    convert(data_type_of<Real>(), reinterpret_cast<const std::byte*>(values.get()), source.dtype(),
-            out, count);
+    convert_elements(data_type_of<Real>(), reinterpret_cast<const std::byte*>(values.get()),
+                     source.dtype(), out, count);
   };
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "onnx_surgeon/raw_elements.h"
 #include "onnx_surgeon/spelling.h"
 #include "schema/libonnx.h"
 #include "schema/model_proto.h"
@@ -44,8 +45,16 @@ std::string spelt_elements(const std::string& raw) {
 }
 
 /// As in ONNX's typed fields, short floats go by their bits, and 4-bit and 2-bit types by the byte.
-std::string spelt_elements(DataType dtype, const std::string& raw) {
+std::string spelt_elements(const onnx::TensorProto& tensor) {
   using enum DataType;
+  const auto dtype = static_cast<DataType>(tensor.data_type());
+  const std::string& raw = tensor.raw_data();
+  if (bit_width(dtype) == 6) {
+    std::size_t count = 1;
+    for (const std::int64_t dim : tensor.dims()) count *= static_cast<std::size_t>(dim);
+    const auto codes = unpack_elements(std::as_bytes(std::span(raw)), 6, count);
+    return spelt_elements<std::uint8_t>({reinterpret_cast<const char*>(codes.data()), count});
+  }
   if (dtype == float32 || dtype == complex64) return spelt_elements<float>(raw);
   if (dtype == float64 || dtype == complex128) return spelt_elements<double>(raw);
   if (dtype == int8) return spelt_elements<std::int8_t>(raw);
@@ -70,10 +79,13 @@ void spell_tensors(Message& message) {
     attribute->mutable_t()->clear_name();
   }
   if (auto* tensor = google::protobuf::DynamicCastMessage<onnx::TensorProto>(&message)) {
-    if (!tensor->has_raw_data()) return;
+    // The printer leaves out the opening brace of an empty list of strings.
+    const bool has_no_strings =
+        tensor->data_type() == onnx::TensorProto::STRING && tensor->string_data().empty();
+    if (!tensor->has_raw_data() && !has_no_strings) return;
     onnx::StringStringEntryProto& entry = *tensor->add_external_data();
     entry.set_key(elements_key);
-    entry.set_value(spelt_elements(static_cast<DataType>(tensor->data_type()), tensor->raw_data()));
+    entry.set_value(spelt_elements(*tensor));
     tensor->set_data_location(onnx::TensorProto::EXTERNAL);
     return;
   }

@@ -24,7 +24,8 @@ void allow_type(const std::string& spelling, FormalParameter& parameter) {
   if (!onnx::TensorProto::DataType_Parse(element, &number)) return;
   if (spelling.starts_with("tensor(")) parameter.tensors |= element_bit(number);
   if (spelling.starts_with("seq(tensor(")) parameter.sequences |= element_bit(number);
-  if (spelling.starts_with("optional(")) parameter.optionals = true;
+  if (spelling.starts_with("optional(tensor(")) parameter.optional_tensors |= element_bit(number);
+  if (spelling.starts_with("optional(seq(")) parameter.optional_sequences |= element_bit(number);
 }
 
 FormalParameters formal_parameters(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
@@ -71,7 +72,10 @@ Signature signature_from(const onnx::OpSchema& schema) {
 }  // namespace
 
 bool FormalParameter::accepts(const Type& type) const {
-  if (type.kind() == Type::Kind::optional) return optionals;
+  if (type.kind() == Type::Kind::optional) {
+    const FormalParameter content{.tensors = optional_tensors, .sequences = optional_sequences};
+    return (optional_tensors | optional_sequences) != 0 && content.accepts(type.element());
+  }
   const bool is_sequence = type.kind() == Type::Kind::sequence;
   const Type& tensor = is_sequence ? type.element() : type;
   if (!tensor.is_tensor() || tensor.dtype() == DataType::undefined) return true;

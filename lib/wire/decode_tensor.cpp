@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
+#include "onnx_surgeon/raw_elements.h"
 #include "wire/decode.h"
 #include "wire/fields.h"
 
@@ -98,7 +100,7 @@ void attach_typed(Source& source, TensorData& tensor, const std::vector<Field>& 
   if (is_fixed && fields.size() == 1 && fields.front().number == number) {
     return attach_view(source, tensor, fields.front().fixed(fixed_width));
   }
-  // Below 8 bits, each entry holds one packed byte.
+  // Each entry holds one packed byte of a 4-bit or 2-bit type, but one element of a 6-bit type.
   const std::size_t width = std::max<std::size_t>(1, bit_width(tensor.dtype) / 8);
   std::vector<std::byte> bytes;
   const auto add = [&](std::span<const std::byte> more) {
@@ -111,6 +113,14 @@ void attach_typed(Source& source, TensorData& tensor, const std::vector<Field>& 
     } else {
       each.each_integer([&](std::int64_t n) { add(std::as_bytes(std::span(&n, 1)).first(width)); });
     }
+  }
+  if (bit_width(tensor.dtype) == 6) {
+    const auto overflows = [](std::byte element) { return element >> 6U != std::byte{0}; };
+    if (bytes.size() != tensor.size || std::ranges::any_of(bytes, overflows)) {
+      throw Error(ErrorCode::invalid_model,
+                  fmt::format("it should hold {} numbers of 6 bits each", tensor.size));
+    }
+    bytes = pack_elements(bytes, 6);
   }
   require_byte_size(tensor, bytes.size());
   tensor = data_of(Tensor(tensor.dtype, tensor.dims, std::move(bytes)));

@@ -15,8 +15,9 @@ void require_other_axis(const Step& step, const Layout& layout, std::int64_t axi
 
 void carry_along_axis(const Step& step) {
   step.require_fixed_from(1);
-  require_other_axis(step, step.data(),
-                     step.node.int_attribute("axis", step.node.is("Split") ? 0 : -1));
+  require_other_axis(
+      step, step.data(),
+      step.node.int_attribute("axis", step.node.is({"Split", "LogCumSumExp"}) ? 0 : -1));
   step.result(step.data());
 }
 
@@ -146,6 +147,12 @@ void carry_aligned(const Step& step) {
   step.result(align_with(step, holder));
 }
 
+/// Element-wise, but with no broadcasting.
+void carry_gate(const Step& step) {
+  if (!step.layout(0) && !step.layout(1)) Step::gives_up("it computes with the batch size");
+  step.result(align_with(step, step.layout(0) ? 0 : 1));
+}
+
 void carry_gather(const Step& step) {
   const std::size_t axis = step.axis(step.node.int_attribute("axis", 0));
   if (const auto indices = step.layout(1)) {
@@ -217,7 +224,8 @@ void carry_pad(const Step& step) {
 }  // namespace
 
 void add_axis_rules(BatchRules& rules) {
-  add_rule(rules, carry_along_axis, {"Split", "TopK", "LpNormalization"});
+  add_rule(rules, carry_along_axis,
+           {"Split", "TopK", "LpNormalization", "LogCumSumExp", "Pack", "Unpack"});
   add_rule(rules, carry_softmax, {"Softmax", "LogSoftmax", "Hardmax"});
   add_rule(rules, carry_layer_norm, {"LayerNormalization", "RMSNormalization"});
   add_rule(rules, carry_trilu, {"Trilu"});
@@ -229,6 +237,7 @@ void add_axis_rules(BatchRules& rules) {
   add_rule(rules, carry_one_hot, {"OneHot"});
   add_rule(rules, carry_transpose, {"Transpose"});
   add_rule(rules, carry_aligned, {"Concat", "GatherElements", "ScatterElements"});
+  add_rule(rules, carry_gate, {"GeGLU", "SwiGLU"});
   add_rule(rules, carry_gather, {"Gather"});
   add_rule(rules, carry_slice, {"Slice"});
   add_rule(rules, carry_pad, {"Pad"});

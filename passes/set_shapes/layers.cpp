@@ -138,17 +138,39 @@ void carry_gemm(const Step& step) {
   step.require_fixed(is_left ? 1 : 0);
   const auto held = step.layout(is_left ? 0 : 1);
   if (!held) Step::gives_up("only its bias holds samples");
-  const Layout layout = held->at(is_left ? 0 : 1);
-  const bool is_transposed = step.node.int_attribute(is_left ? "transA" : "transB", 0) != 0;
-  if ((held->axis == layout.axis) == is_transposed) Step::mixes("it sums along the batch axis");
+  // The result has the rank of the first operand.
+  const std::size_t rank = step.node.opset() >= 29 ? step.rank(0) : 2;
+  const std::size_t own_rank = is_left ? rank : 2;
+  std::size_t axis = held->axis;
+  if (step.node.int_attribute(is_left ? "transA" : "transB", 0) != 0 && own_rank >= 2 &&
+      axis + 2 >= own_rank) {
+    axis = axis + 1 == own_rank ? axis - 1 : axis + 1;
+  }
+  if (axis == (is_left ? rank - 1 : 0) || rank == 0) Step::mixes("it sums along the batch axis");
+  const Layout layout = held->at(is_left ? axis : rank - 1);
 
-  if (step.node.input(2) && layout.axis + step.rank(2) >= 2) {
-    const Layout bias = layout.at(layout.axis + step.rank(2) - 2);
+  if (step.node.input(2) && layout.axis + step.rank(2) >= rank) {
+    const Layout bias = layout.at(layout.axis + step.rank(2) - rank);
     if (step.layout(2) != bias) step.narrow(2, bias.axis);
   } else {
     step.require_fixed(2);
   }
   step.result(layout);
+}
+
+/// Each row has its own choice of weights.
+void carry_grouped_product(const Step& step) {
+  step.require_fixed(1);
+  step.require_fixed(3);
+  const auto layout = step.layout(0);
+  if (!layout) Step::gives_up("its rows hold no samples, though another input does");
+  step.require_axis(*layout, 0);
+  if (!step.layout(2)) {
+    step.spread(2, 0, step.node.input(0));
+  } else if (step.layout(2) != layout) {
+    Step::gives_up("its inputs hold the batch in different ways");
+  }
+  step.result(*layout);
 }
 
 /// The batch's letter must stand at the batch axis wherever it stands, and reach the result.
@@ -227,6 +249,7 @@ void add_layer_rules(BatchRules& rules) {
   add_rule(rules, carry_quantisation, {"QuantizeLinear", "DequantizeLinear"});
   add_rule(rules, carry_matrix_product, {"MatMul", "MatMulInteger", "QLinearMatMul"});
   add_rule(rules, carry_gemm, {"Gemm"});
+  add_rule(rules, carry_grouped_product, {"GroupedMatMul"});
   add_rule(rules, carry_einsum, {"Einsum"});
   add_rule(rules, refuse_whole_tensor, {"DynamicQuantizeLinear", "Unique"});
 }

@@ -107,6 +107,10 @@ class DataType(enum.IntEnum):
 
     int2 = 26
 
+    float6e2m3 = 27
+
+    float6e3m2 = 28
+
 class TypeKind(enum.Enum):
     unknown = 0
 

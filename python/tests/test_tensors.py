@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 from onnx_surgeon import Builder, DataType, Error, ErrorCode, Model, Tensor
 
 PACKED = [DataType.uint4, DataType.int4, DataType.float4e2m1, DataType.uint2, DataType.int2]
+PACKED += [DataType.float6e2m3, DataType.float6e3m2]
 VIEWABLE = [each for each in DataType if each not in [DataType.undefined, DataType.string, *PACKED]]
 
 

@@ -149,6 +149,7 @@ TEST_CASE("typed fields are saved as the same values in raw_data") {
       {float8e5m2, 1, number(5, 0x81), "\x81"},
       {int4, 3, field(5, varint(0xf1) + varint(0x07)), "\xf1\x07"},
       {float4e2m1, 1, number(5, 0x09), "\x09"},
+      {float6e2m3, 3, field(5, "\x1f\x21\x38"), "\x5f\x88\x03"},
       {uint2, 5, field(5, varint(0xe4) + varint(0x03)), "\xe4\x03"}};
   for (const Case& each : cases) {
     INFO(to_string(each.dtype));

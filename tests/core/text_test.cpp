@@ -37,6 +37,18 @@ TEST_CASE("text holds the weights of every element type") {
   }
 }
 
+TEST_CASE("text holds an empty list of strings") {
+  check_survives_text(model_holding(Tensor::of_strings({2, 0}, {})));
+}
+
+TEST_CASE("text gives each 6-bit float a number of its own") {
+  const Model model = parse("g () => (float6e3m2[3] w) <float6e3m2[3] w = {31, 33, 56}> {}", 28);
+  CHECK(model.graph().value("w").constant()->byte_size() == 3);
+  CHECK(to_text(model).find("{31,33,56}") != std::string::npos);
+  check_survives_text(model);
+  CHECK_FAILS(parse("g () => () <float6e3m2[1] w = {64}> {}", 28), invalid_model, "6 bits");
+}
+
 TEST_CASE("text holds every digit of a float") {
   using Floats = std::numeric_limits<float>;
   check_survives_text(
