@@ -10,9 +10,6 @@
 namespace onnx_surgeon::opset {
 namespace {
 
-/// A later revision may have changed a meaning in ways that no schema shows.
-constexpr int newest_adapted_opset = 27;
-
 void conform_attributes(Conversion& c, const Signature& source, const Signature& target) {
   for (const Attribute& attribute : Attributes(c.node.attributes())) {
     if (target.attributes.contains(attribute.name())) continue;
@@ -71,9 +68,6 @@ void conform(Conversion& c, const std::string& source_op_type) {
   const Signature* target = find_signature(c.node.op_type(), c.target());
   if (source == target) return;
   if (!target || target->deprecated) c.refuse("there is no such operator there");
-  if (std::max(source->revision, target->revision) > newest_adapted_opset) {
-    c.refuse("this release does not know how the operator changed");
-  }
   conform_attributes(c, *source, *target);
   std::map<std::string, DataType> bound;
   check_values(c, c.node.inputs(), target->inputs, "input", bound);

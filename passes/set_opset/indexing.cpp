@@ -105,10 +105,7 @@ void lower_one_hot(Conversion& c) {
   if (axis < -1) c.set({"axis", axis + 1 + static_cast<std::int64_t>(c.rank())});
 }
 
-void axes_to_input(Conversion& c) { c.list_to_input("axes", 1); }
-
-void axes_to_attribute(Conversion& c) {
-  c.list_to_attribute(1, "axes");
+void drop_noop_with_empty_axes(Conversion& c) {
   const bool is_no_op = c.integer("noop_with_empty_axes", 0) != 0 && !c.attribute("axes");
   c.drop("noop_with_empty_axes");
   if (!is_no_op) return;
@@ -118,21 +115,11 @@ void axes_to_attribute(Conversion& c) {
   c.replace(c.op("Identity", {c.node.input(0)}));
 }
 
-void slice_to_inputs(Conversion& c) {
-  c.list_to_input("starts", 1);
-  c.list_to_input("ends", 2);
-  c.list_to_input("axes", 3);
-}
-
-void slice_to_attributes(Conversion& c) {
-  if (c.node.input(4)) {
-    const Ints steps = c.constant(4, "steps").to_ints();
-    if (steps != Ints(steps.size(), 1)) c.refuse("it has no steps there");
-  }
+void drop_unit_steps(Conversion& c) {
+  if (!c.node.input(4)) return;
+  const Ints steps = c.constant(4, "steps").to_ints();
+  if (steps != Ints(steps.size(), 1)) c.refuse("it has no steps there");
   c.set_input(4, Value());
-  c.list_to_attribute(3, "axes");
-  c.list_to_attribute(2, "ends");
-  c.list_to_attribute(1, "starts");
 }
 
 void count_split_outputs(Conversion& c) {
@@ -162,16 +149,6 @@ void spell_out_split(Conversion& c) {
   sizes.back() = *size - ((parts - 1) * sizes.front());
   if (sizes.back() < 0) c.refuse("its axis is too short for its outputs");
   c.set_input(1, Tensor::of(sizes));
-}
-
-void pad_to_inputs(Conversion& c) {
-  c.list_to_input("pads", 1);
-  c.number_to_input("value", 2);
-}
-
-void pad_to_attributes(Conversion& c) {
-  c.number_to_attribute(2, "value");
-  c.list_to_attribute(1, "pads");
 }
 
 void pad_every_axis(Conversion& c) {
@@ -212,60 +189,61 @@ void slice_whole_shape(Conversion& c) {
   c.replace(c.op("Slice", {shape}, {{"starts", Ints{start}}, {"ends", Ints{end}}}));
 }
 
-void k_to_input(Conversion& c) {
-  c.set_input(1, c.ints({c.integer("k", 0)}));
-  c.drop("k");
-}
-
-void k_to_attribute(Conversion& c) {
-  const Ints k = c.constant(1, "K").to_ints();
-  if (k.size() != 1) c.refuse("'K' is not one number");
-  c.set({"k", k[0]});
-  c.set_input(1, Value());
-}
-
 void refuse_extreme_reduction(Conversion& c) {
   const std::string reduction = c.text("reduction", "none");
   if (reduction == "max" || reduction == "min") c.refuse("it has no such reduction there");
 }
 
+void refuse_mean_reduction(Conversion& c) {
+  if (c.text("reduction", "none") == "mean") c.refuse("it has no such reduction there");
+}
+
+void widen_indices(Conversion& c) {
+  const Value indices = c.node.input(1);
+  if (!indices || c.facts().dtype(indices) == DataType::int64) return;
+  if (const auto known = c.facts().constant(indices)) {
+    return c.set_input(1, known->cast(DataType::int64));
+  }
+  c.set_input(1, c.op("Cast", {indices}, {{"to", DataType::int64}}));
+}
+
 }  // namespace
 
 std::vector<Revision> indexing_revisions() {
-  const std::vector<std::string_view> reductions{
-      "ReduceL1",   "ReduceL2",  "ReduceLogSum", "ReduceLogSumExp", "ReduceMax",
-      "ReduceMean", "ReduceMin", "ReduceProd",   "ReduceSumSquare"};
-  const std::vector<std::string_view> early_movers{"ReduceSum", "Squeeze", "Unsqueeze"};
-  return {
-      {{"Slice"}, 10, slice_to_inputs, slice_to_attributes},
-      {{"TopK"}, 10, k_to_input, k_to_attribute},
+  const std::vector<std::string_view> reductions = operators_with(Trait::reduces);
+  std::vector<Revision> revisions{
+      {{"Slice"}, 10, nullptr, drop_unit_steps},
       {{"ArgMax", "ArgMin", "Compress", "Concat", "Flatten", "Split", "Softmax", "LogSoftmax",
         "Hardmax", "ScatterElements"},
        11,
        nullptr,
        count_axis_from_front},
       {reductions, 11, nullptr, count_axes_from_front},
-      {early_movers, 11, nullptr, count_axes_from_front},
+      {{"Squeeze", "Unsqueeze"}, 11, nullptr, count_axes_from_front},
       {{"Slice"}, 11, nullptr, count_slice_axes_from_front},
       {{"Gather", "ScatterElements"}, 11, nullptr, count_indices_from_front},
       {{"Scatter"}, 11, [](Conversion& c) { c.set_operator("ScatterElements"); }},
       {{"ScatterElements"}, 11, nullptr, [](Conversion& c) { c.set_operator("Scatter"); }},
       {{"OneHot"}, 11, check_one_hot_indices, lower_one_hot},
-      {{"Pad"}, 11, pad_to_inputs, pad_to_attributes},
+      {{"Pad"},
+       11,
+       [](Conversion& c) { c.number_to_input("value", 2); },
+       [](Conversion& c) { c.number_to_attribute(2, "value"); }},
       {{"TopK"}, 11, nullptr, [](Conversion& c) { c.drop("sorted"); }},
-      {early_movers, 13, axes_to_input, axes_to_attribute},
-      {{"Split"},
-       13,
-       [](Conversion& c) { c.list_to_input("split", 1); },
-       [](Conversion& c) { c.list_to_attribute(1, "split"); }},
       {{"Reshape"}, 14, nullptr, drop_allowzero},
       {{"Shape"}, 15, nullptr, slice_whole_shape},
-      {reductions, 18, axes_to_input, axes_to_attribute},
       {{"Split"}, 18, count_split_outputs, spell_out_split},
       {{"Pad"}, 18, nullptr, pad_every_axis},
       {{"ScatterElements", "ScatterND"}, 18, nullptr, refuse_extreme_reduction},
       {{"Pad"}, 19, nullptr, refuse_wrapping},
+      {{"ScatterElements", "ScatterND"}, 29, nullptr, refuse_mean_reduction},
+      {{"GatherND", "ScatterND"}, 29, nullptr, widen_indices},
   };
+  for (const MovedList& list : moved_lists()) {
+    if (std::ranges::count(reductions, list.op_type) == 0) continue;
+    revisions.push_back({{list.op_type}, list.since, nullptr, drop_noop_with_empty_axes});
+  }
+  return revisions;
 }
 
 }  // namespace onnx_surgeon::opset

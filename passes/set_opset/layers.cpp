@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "empty_reshape.h"
+#include "newer_forms.h"
 #include "revisions.h"
 
 namespace onnx_surgeon::opset {
@@ -145,23 +146,15 @@ void pad_before_averaging(Conversion& c) {
 /// From opset 22, a last window that would start in the padding is left out.
 void require_same_windows(Conversion& c) {
   if (c.integer("ceil_mode", 0) == 0 || !c.attribute("kernel_shape")) return;
-  const Ints kernel = *c.node.ints_attribute("kernel_shape");
-  const auto element = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
-    const Ints list = c.attribute(name) ? *c.node.ints_attribute(name) : Ints{};
-    const std::int64_t number = index < list.size() ? list[index] : fallback;
-    if (number < 0 || number >= 1 << 30) c.refuse(quote(name) + " is out of range");
-    return number;
-  };
-  for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
-    const auto size = c.size(static_cast<std::int64_t>(axis) + 2);
-    const std::int64_t stride = element("strides", axis, 1);
-    if (size > std::int64_t{1} << 60 || stride < 1) continue;
-    const std::int64_t end = size.value_or(0) + element("pads", axis, 0);
-    const std::int64_t span =
-        end + element("pads", axis + kernel.size(), 0) -
-        ((element("kernel_shape", axis, 1) - 1) * element("dilations", axis, 1)) - 1;
-    const std::int64_t latest = span + stride - 1;
-    if ((size ? latest / stride * stride : latest) >= end) {
+  for (const char* name : {"strides", "dilations", "pads", "auto_pad"}) c.attribute(name);
+  std::vector<WindowAxis> windows;
+  try {
+    windows = window_axes(c.node, c.attribute("kernel_shape")->as<Ints>());
+  } catch (const Error& error) {
+    c.refuse(error.message());
+  }
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    if (windows[axis].last_starts_in_padding(c.size(static_cast<std::int64_t>(axis) + 2))) {
       c.refuse("its last window may start in the padding, and counts only before opset 22");
     }
   }
@@ -230,6 +223,39 @@ void require_front_scan_axes(Conversion& c) {
   }
 }
 
+void pin_hamming_coefficients(Conversion& c) {
+  for (const Attribute& coefficient : first_hamming_coefficients()) c.set(coefficient);
+}
+
+void drop_hamming_coefficients(Conversion& c) {
+  if (!has_first_hamming_coefficients(c.node)) c.refuse("its coefficients differ there");
+  for (const Attribute& coefficient : first_hamming_coefficients()) c.drop(coefficient.name());
+}
+
+void to_matrix_gemm(Conversion& c) {
+  if (c.rank() != 2) c.refuse("it multiplies only matrices there");
+  // Before opset 29, 0 times an infinite bias may be NaN.
+  if (c.attribute("beta") && c.node.float_attribute("beta", 1) == 0) c.set_input(2, Value());
+}
+
+void refuse_floored_floats(Conversion& c) {
+  if (is_integer(c.facts().dtype(c.node.input(0))) || c.integer("fmod", 0) != 0) return;
+  c.refuse("its input may be floating-point, which needs fmod there");
+}
+
+void require_short_shifts(Conversion& c) {
+  if (shifts_within_width(c.node, c.facts())) return;
+  c.refuse("it may shift by the whole width, which is undefined there");
+}
+
+void require_two_outputs(Conversion& c) {
+  if (c.node.output_count() > 2) c.refuse("it has no output 'states' there");
+}
+
+void refuse_other_variance(Conversion& c) {
+  c.refuse("it takes the variance as a difference of squares there");
+}
+
 void refuse_batched_scan(Conversion& c) { c.refuse("Scan has a batch axis only in opset 8"); }
 
 }  // namespace
@@ -261,6 +287,13 @@ std::vector<Revision> layer_revisions() {
       {{"GroupNormalization"}, 21, repeat_for_channels},
       {{"MaxPool", "AveragePool"}, 22, require_same_windows, require_same_windows},
       {{"Cast", "CastLike"}, 24, require_finite_for_fnuz, require_finite_for_fnuz},
+      // Going down, these meet only the nodes that newer_forms.cpp has not written out.
+      {{"BitShift"}, 28, nullptr, require_short_shifts},
+      {{"Mod"}, 28, nullptr, refuse_floored_floats},
+      {{"Gemm"}, 29, nullptr, to_matrix_gemm},
+      {{"HammingWindow"}, 29, pin_hamming_coefficients, drop_hamming_coefficients},
+      {{"LinearAttention"}, 29, nullptr, require_two_outputs},
+      {{"MeanVarianceNormalization"}, 29, nullptr, refuse_other_variance},
   };
 }
 

@@ -51,7 +51,6 @@ std::vector<Revision> legacy_revisions() {
       {{"Pad", "LpPool", "GlobalLpPool"}, 2, refuse_draft},
       {{"Split"}, 2, [](Conversion& c) { c.list_to_attribute(1, "split"); }},
       {{"Concat"}, 4, pin_concat_axis},
-      {{"Reshape"}, 5, [](Conversion& c) { c.list_to_input("shape", 1); }},
       {{"Cast", "Tile"}, 6, refuse_draft},
       {{"Selu"}, 6, pin_selu_defaults},
       {{"Add", "Sub", "Mul", "Div", "Pow", "And", "Or", "Xor", "Equal", "Greater", "Less"},

@@ -26,14 +26,36 @@ const RevisionTable& revision_table() {
   return table;
 }
 
+/// Moves the lists that became inputs in opset `revision`. TopK's is one number as an attribute.
+void move_lists(Conversion& c, int revision, bool upward) {
+  for (const MovedList& list : moved_lists()) {
+    if (list.since != revision || !c.node.is(list.op_type)) continue;
+    const std::string name(list.name);
+    const Signature* before = find_signature(c.node.op_type(), revision - 1);
+    if (!before || !before->attributes.contains(name)) continue;
+    if (!c.node.is("TopK")) {
+      upward ? c.list_to_input(name, list.input) : c.list_to_attribute(list.input, name);
+    } else if (upward) {
+      c.set_input(list.input, c.ints({c.integer(name, 0)}));
+      c.drop(name);
+    } else {
+      const Ints numbers = c.constant(list.input, name).to_ints();
+      if (numbers.size() != 1) c.refuse(quote(name) + " is not one number");
+      c.set({name, numbers[0]});
+      c.set_input(list.input, Value());
+    }
+  }
+}
+
 }  // namespace
 
 void adapt(Conversion& c) {
   const bool upward = c.source() < c.target();
   if (upward) c.drop("consumed_inputs");
   for (int opset = c.source(); opset != c.target(); opset += upward ? 1 : -1) {
-    const auto [first, last] =
-        revision_table().equal_range({c.node.op_type(), upward ? opset + 1 : opset});
+    const int revision = upward ? opset + 1 : opset;
+    move_lists(c, revision, upward);
+    const auto [first, last] = revision_table().equal_range({c.node.op_type(), revision});
     for (auto entry = first; entry != last; ++entry) {
       if (const auto adapter = upward ? entry->second.up : entry->second.down) adapter(c);
       if (c.node.is_erased()) return;

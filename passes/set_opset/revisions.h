@@ -8,7 +8,8 @@
 namespace onnx_surgeon::opset {
 
 /// A revision that changed what operators mean, or where they take their settings. Those that only
-/// added types, or attributes whose defaults do what was done before, need no entry.
+/// added types, or attributes whose defaults do what was done before, need no entry. Nor do the
+/// `moved_lists`, which are in their new place by the time that an adapter runs.
 struct Revision {
   std::vector<std::string_view> op_types;
   int opset = 0;

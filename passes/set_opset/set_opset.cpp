@@ -4,7 +4,6 @@
 
 #include "conversion.h"
 #include "onnx_surgeon/registry.h"
-#include "onnx_surgeon/signature.h"
 #include "onnx_surgeon/toolkit.h"
 #include "onnx_surgeon/version.h"
 #include "write_out.h"
@@ -21,10 +20,10 @@ std::vector<Graph*> scopes_to_convert(const Model& model, int target) {
   for (const Function* function : model.functions()) scopes.push_back(&function->body());
   std::erase_if(scopes, [&](Graph* scope) { return scope->opset() == target || !scope->opset(); });
   for (const Graph* scope : scopes) {
-    if (scope->opset() <= newest_opset()) continue;
+    if (scope->opset() <= newest_known_opset) continue;
     throw Error(ErrorCode::unsupported,
                 fmt::format("opset {} is newer than this build, which knows {}", scope->opset(),
-                            newest_opset()));
+                            newest_known_opset));
   }
   return scopes;
 }
@@ -100,6 +99,19 @@ bool convert(Conversion conversion, const std::string& origin) {
   return conversion.is_changed();
 }
 
+/// Older runtimes refuse a newer IR version, whatever the opset. Returns whether it changed.
+bool settle_ir_version(Model& model, int before, Report& report) {
+  const std::string obstacle = lower_ir_version(model);
+  const int after = model.ir_version();
+  if (after != before) report.notes.push_back(fmt::format("IR version {} to {}", before, after));
+  if (!obstacle.empty()) {
+    report.notes.push_back(fmt::format(
+        "the IR version is {} and not {}, which is that of opset {}, because of {}", after,
+        ir_version_for_opset(model.opset()).value_or(after), model.opset(), obstacle));
+  }
+  return after != before;
+}
+
 void declare_options(PassDeclaration<SetOpsetOptions> pass) {
   pass.keeps_meaning()
       .argument("version", &SetOpsetOptions::version, "The version of ONNX's own operator set")
@@ -113,9 +125,12 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   check_options(options, opset::declare_options);
   const int target = options.version;
   const int source = model.opset();
+  const int ir_version = model.ir_version();
   const std::vector<Graph*> scopes = opset::scopes_to_convert(model, target);
   if (scopes.empty() && source == target) {
-    return {.notes = {fmt::format("the model is in opset {} already", target)}};
+    Report report{.notes = {fmt::format("the model is in opset {} already", target)}};
+    report.changes = opset::settle_ir_version(model, ir_version, report) ? 1 : 0;
+    return report;
   }
 
   Transaction transaction(model);
@@ -136,12 +151,13 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
     rewritten += opset::convert({node, from, context}, origins.of(node)) ? 1 : 0;
   }
   erase_unused(context.released);
+  Report report{.changes = rewritten + 1,
+                .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
+                                      counted(rewritten, "node"))},
+                .counts = {{"nodes", rewritten}}};
+  opset::settle_ir_version(model, ir_version, report);
   transaction.commit();
-
-  return {.changes = rewritten + 1,
-          .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
-                                counted(rewritten, "node"))},
-          .counts = {{"nodes", rewritten}}};
+  return report;
 }
 
 void declare_set_opset(Registry& registry) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "empty_reshape.h"
+#include "newer_forms.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/toolkit.h"
 
@@ -63,6 +64,7 @@ void remove_leftovers(Graph& scope, const Origins& origins,
 bool write_out(const Node& node, const Inference& facts, Origins& origins) {
   Builder build = Builder::before(node);
   auto results = write_out_normalization(node, facts, build);
+  if (const Value result = write_out_arithmetic(node, facts, build)) results = {result};
   if (!results) {
     std::vector<Type> types;
     std::vector<Value> inputs = node.inputs();
@@ -97,7 +99,9 @@ std::size_t write_out_missing(const Model& model, Graph& scope, int target, Orig
         if (!(node.is("Constant") && scope.function()) && store_results(node, facts)) continue;
         again = inline_decided_branch(node, facts) || again;
       }
-      if (node.is_erased() || exists_in(node, target) || !write_out(node, facts, origins)) continue;
+      if (node.is_erased()) continue;
+      if (exists_in(node, target) && !has_newer_form(node, facts, target)) continue;
+      if (!write_out(node, facts, origins)) continue;
       ++count;
       again = true;
     }
