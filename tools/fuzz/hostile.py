@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
+from onnx_tests import OperatorTest, operator_tests
 
 NUMBERS = (0, -1, -2, 7, 2**31, 2**62, -(2**63))
 SCHEMAS = onnx.defs.get_all_schemas_with_history()
@@ -22,15 +22,14 @@ class Sample:
     values: dict[str, Any] = field(default_factory=dict)
 
 
-def tested_sample(folder: Path) -> Sample | None:
-    graph = onnx.load(folder / "model.onnx").graph
+def tested_sample(test: OperatorTest) -> Sample | None:
+    graph = test.model.graph
     if len(graph.node) != 1:
         return None
     sample = Sample(graph.node[0], {value.name: value.type for value in graph.input})
-    for index, value in enumerate(graph.input):
+    for value, data in zip(graph.input, test.inputs, strict=True):
         if value.type.HasField("tensor_type"):
-            tensor = onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
-            sample.values[value.name] = numpy_helper.to_array(tensor)
+            sample.values[value.name] = data
     return sample if all(value.size <= 4096 for value in sample.values.values()) else None
 
 
@@ -49,8 +48,8 @@ def made_up_sample(schema: Any) -> Sample:
 def samples() -> Iterator[Sample]:
     """The plainest and the fullest of ONNX's tests of each operator, or else a made-up node."""
     tested = defaultdict(list)
-    for folder in sorted(Path(onnx.__file__).parent.glob("backend/test/data/node/*")):
-        if "expanded" not in folder.name and (sample := tested_sample(folder)):
+    for test in operator_tests():
+        if "expanded" not in test.name and (sample := tested_sample(test)):
             tested[sample.node.op_type].append(sample)
     for name, schema in sorted({schema.name: schema for schema in SCHEMAS}.items()):
         found = sorted(tested[name], key=lambda s: len(s.node.attribute) + 2 * len(s.node.input))

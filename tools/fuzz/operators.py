@@ -24,6 +24,7 @@ ACTIONS: dict[str, Callable[[surgeon.Model], object]] = {
     "partition": lambda model: surgeon.passes.partition(model, "bnns"),
     "set-opset=9": lambda model: surgeon.passes.set_opset(model, 9),
     "set-opset=23": lambda model: surgeon.passes.set_opset(model, 23),
+    "set-opset=29": lambda model: surgeon.passes.set_opset(model, 29),
     "set-shapes": lambda model: surgeon.passes.set_shapes(model, batch="3"),
 }
 SECONDS = 5

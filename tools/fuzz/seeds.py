@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnx.parser
+from onnx_tests import operator_tests
 
 ROOT = Path(__file__).resolve().parents[2]
 LONGEST = 8192
@@ -41,16 +42,10 @@ def models(constant_inputs: bool = True) -> Iterator[bytes]:
         except (onnx.parser.ParseError, IndexError, ValueError):
             continue
     # ONNX's operator tests, with their inputs as weights, reach every folding kernel.
-    for folder in sorted(Path(onnx.__file__).parent.glob("backend/test/data/node/*")):
-        if "expanded" in folder.name:
-            continue
-        model = onnx.load(folder / "model.onnx")
-        for index, value in enumerate(model.graph.input):
-            if constant_inputs and value.type.HasField("tensor_type"):
-                tensor = onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
-                tensor.name = value.name
-                model.graph.initializer.append(tensor)
-        yield model.SerializeToString()
+    for test in operator_tests():
+        if "expanded" not in test.name:
+            model = test.with_constant_inputs() if constant_inputs else test.model
+            yield model.SerializeToString()
 
 
 def external() -> Iterator[bytes]:
