@@ -64,7 +64,6 @@ class NewestFeature {
       need(undated, "what that version may mean, which this release does not know");
     }
     if (data_of(model).has_training_info) need(undated, "a training graph");
-    visit_imports(model.opsets());
     visit_kept("model", data_of(model).notes.extra);
     for (const Function* function : model.functions()) visit(*function);
     for (const Graph* graph : model.graphs()) visit(data_of(*graph));
@@ -80,12 +79,13 @@ class NewestFeature {
     description_ = description;
   }
 
-  void visit_imports(const std::vector<Opset>& imports) {
-    for (const auto& [domain, version] : imports) {
-      if (!domain.empty() && !domain.starts_with("ai.onnx")) continue;
-      need(ir_version_for_opset(version, domain).value_or(undated),
-           fmt::format("opset {} of {}", version, quote(domain.empty() ? "ai.onnx" : domain)));
-    }
+  /// An import that no node uses does not count: ONNX Runtime's tools add one for every domain.
+  void visit_domain(const GraphData& graph, const std::string& domain) {
+    if (!domain.empty() && !domain.starts_with("ai.onnx")) return;
+    const int opset = graph.opset(domain);
+    const int version = ir_version_for_opset(opset, domain).value_or(undated);
+    if (version <= version_) return;
+    need(version, fmt::format("opset {} of {}", opset, quote(domain.empty() ? "ai.onnx" : domain)));
   }
 
   void visit_kept(std::string_view message, std::string_view fields) {
@@ -160,7 +160,6 @@ class NewestFeature {
     need(8, "a local function");
     if (!function.attribute_defaults().empty()) need(9, "a default for a function's attribute");
     if (!function.overload().empty()) need(10, "an overloaded function");
-    visit_imports(function.opsets());
     for (const Attribute& attribute : function.attribute_defaults()) visit(attribute);
   }
 
@@ -187,6 +186,7 @@ class NewestFeature {
     for (const ValueData* value : graph.input_list) visit(value);
     for (const ValueData* value : graph.weight_list) visit(value);
     for (const NodeData* node = graph.first; node; node = node->next) {
+      visit_domain(graph, node->op->domain);
       if (!node->op->overload.empty()) need(10, "an overloaded function");
       if (node->notes) visit("node", *node->notes);
       for (const Attribute& attribute : node->attributes) visit(attribute);

@@ -43,7 +43,7 @@ TEST_CASE("the IR version falls even if the opset is the target already") {
   CHECK(set_opset(model, {.version = 17}).changes == 0);
 }
 
-TEST_CASE("types, weights, functions and imports hold the IR version up") {
+TEST_CASE("types, weights, functions and other domains hold the IR version up") {
   check_held_at(in_ir_14("g (int4[2] x) => (int4[2] x) {}"), 10, "element type int4");
   check_held_at(in_ir_14("g (seq(float6e2m3[2]) x) => (seq(float6e2m3[2]) x) {}"), 14,
                 "float6e2m3");
@@ -52,7 +52,10 @@ TEST_CASE("types, weights, functions and imports hold the IR version up") {
                          R"(, "my" : 1)"),
                 9, "float8e5m2");
   check_held_at(in_ir_14("g (float[1] x = {1}) => (float[1] y) { y = Relu(x) }"), 4, "a weight", 7);
-  check_held_at(in_ir_14(plain_graph, R"(, "ai.onnx.ml" : 4)"), 9, "ai.onnx.ml");
+  const std::string imports = R"(, "ai.onnx.ml" : 4, "ai.onnx.preview.training" : 1)";
+  check_held_at(in_ir_14(plain_graph, imports), 4, "14 to 4");
+  check_held_at(in_ir_14("g (float[2] x) => (float[2] y) { y = ai.onnx.ml.Binarizer(x) }", imports),
+                9, "ai.onnx.ml");
 
   const auto with_function = [](const std::string& overload, Attributes defaults) {
     Model model = in_ir_14(plain_graph);
