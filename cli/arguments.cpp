@@ -56,8 +56,9 @@ void add_photo_flags(CLI::App& app, PhotoFlags& flags) {
   };
   add_channels("--mean", flags.mean, "What a float input subtracts from a photo's pixels [0]");
   add_channels("--std", flags.deviation, "What it then divides them by [255]");
-  add_text(app, "--channels", flags.channels, "rgb|bgr", "A photo's order, if not the model's own")
-      ->check(CLI::IsMember({"rgb", "bgr"}));
+  add_text(app, "--channels", flags.channels, "ORDER",
+           "rgb, bgr or grey, if not what the model records")
+      ->check(CLI::IsMember({"rgb", "bgr", "grey"}));
 }
 
 std::vector<CLI::Option*> add_verify_flags(CLI::App& app, const std::string& prefix,
@@ -91,6 +92,7 @@ void declare_edit(Parser& parser) {
                "Overwrite OUT.data, and remove the other weight files of OUT")
       ->excludes(keep);
   app.add_flag("--timing", edit.timing, "Print the time that each pass takes");
+  app.add_flag("--json", edit.json, "Print each pass's report as JSON; OUT must be a file");
   auto* verify = app.add_flag("--verify", edit.verify,
                               "Run the model around each pass that should keep its results, and "
                               "write nothing if one does not");
@@ -102,10 +104,12 @@ void declare_inspect(Parser& parser) {
   auto& inspect = parser.command.emplace<InspectCommand>();
   add_text(app, "MODEL", inspect.model, "", "The model; - or nothing is standard input");
   app.add_flag("--nodes", inspect.nodes, "List the nodes, with the types of their results");
-  add_list(app, "--op", inspect.operators, "GLOB", "Only nodes of this operator");
-  add_list(app, "--name", inspect.names, "GLOB", "Only nodes with this name, input or output");
-  auto* around = add_list(app, "--around", inspect.around, "NAME", "Only near this node or value");
-  app.add_option("--depth", inspect.depth, "How many steps away is near")
+  add_list(app, "--op", inspect.filter.operators, "GLOB", "Only nodes of this operator");
+  add_list(app, "--name", inspect.filter.names, "GLOB",
+           "Only nodes with this name, input or output");
+  auto* around =
+      add_list(app, "--around", inspect.filter.around, "NAME", "Only near this node or value");
+  app.add_option("--depth", inspect.filter.depth, "How many steps away is near")
       ->capture_default_str()
       ->needs(around);
   app.add_flag("--dot", inspect.dot, "Draw the chosen nodes in Graphviz's language")
@@ -113,14 +117,16 @@ void declare_inspect(Parser& parser) {
 }
 
 void declare_check(Parser& parser) {
-  add_text(parser.app, "MODEL", parser.command.emplace<CheckCommand>().model, "",
-           "The model; - or nothing is standard input");
+  auto& check = parser.command.emplace<CheckCommand>();
+  add_text(parser.app, "MODEL", check.model, "", "The model; - or nothing is standard input");
+  parser.app.add_flag("--json", check.json, "Print JSON");
 }
 
 void declare_diff(Parser& parser) {
   auto& diff = parser.command.emplace<DiffCommand>();
   add_text(parser.app, "A", diff.first, "", "The old model")->required();
   add_text(parser.app, "B", diff.second, "", "The new model")->required();
+  parser.app.add_flag("--json", diff.json, "Print JSON");
 }
 
 void declare_run(Parser& parser) {
@@ -142,6 +148,7 @@ void declare_verify(Parser& parser) {
   add_text(parser.app, "B", verify.candidate, "", "The candidate")->required();
   add_verify_flags(parser.app, "--", verify.checks);
   add_photo_flags(parser.app, verify.checks.photo);
+  parser.app.add_flag("--json", verify.json, "Print JSON");
 }
 
 void declare_passes(Parser& parser) {
@@ -236,16 +243,28 @@ Error parse_failure(const CLI::ParseError& failure, const Subcommand& subcommand
   return usage_error(printable(failure.what())).hint(hint);
 }
 
-// A bare word that names no file is more likely a misspelt subcommand than a missing model.
-void refuse_misspelt_subcommand(const std::string& word) {
+// A bare word that names no file is more likely a pass, or a misspelt subcommand, than a model.
+void refuse_unknown_subcommand(const std::string& word) {
   std::error_code ignored;
-  if (word.find_first_of("./-") != std::string::npos || std::filesystem::exists(word, ignored)) {
+  if (word.find_first_of("./") < word.find('=') || word.starts_with('-') ||
+      std::filesystem::exists(word, ignored)) {
     return;
   }
   Words names;
+  for (const PassInfo* pass : registry().passes()) {
+    if (pass->name == word.substr(0, word.find('='))) {
+      throw usage_error(quote(pass->name) + " is a pass, and not a subcommand")
+          .hint("write onnx-surgeon --pass " + printable(word) + " IN OUT");
+    }
+    names.push_back(pass->name);
+  }
+  if (word.find_first_of("./-") != std::string::npos) return;
+  const std::string near_pass = did_you_mean(word, names);
+  names.clear();
   for (const Subcommand& each : subcommands) names.emplace_back(each.name);
-  throw usage_error(quote(word) + " is neither a file nor a subcommand")
-      .hint(did_you_mean(word, names));
+  std::string hint = did_you_mean(word, names);
+  if (hint.empty() && !near_pass.empty()) hint = near_pass + " A pass goes after --pass";
+  throw usage_error(quote(word) + " is neither a file nor a subcommand").hint(hint);
 }
 
 }  // namespace
@@ -262,7 +281,7 @@ int dispatch(const Words& words, Terminal& terminal) {
     if (operand < words.size() && words[operand] == each.name) subcommand = &each;
   }
   if (subcommand == &editing) {
-    if (operand == 0 && !words.empty()) refuse_misspelt_subcommand(words[0]);
+    if (operand == 0 && !words.empty()) refuse_unknown_subcommand(words[0]);
     line = split_steps(words, globals);
   } else {
     parser = make_parser(*subcommand);

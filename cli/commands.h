@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "onnx_surgeon/inspect.h"
 #include "onnx_surgeon/pipeline.h"
 #include "terminal.h"
 
@@ -26,7 +27,7 @@ inline Error usage_error(std::string cause) {
 struct PhotoFlags {
   std::vector<double> mean{};
   std::vector<double> deviation{};
-  /// "rgb", "bgr", or empty to ask the model.
+  /// "rgb", "bgr", "grey", or empty to ask the model.
   std::string channels{};
 };
 
@@ -48,6 +49,7 @@ struct EditCommand {
   bool embed_data = false;
   bool replace_data = false;
   bool timing = false;
+  bool json = false;
   bool verify = false;
   VerifyFlags checks{};
 };
@@ -57,19 +59,18 @@ struct InspectCommand {
   bool nodes = false;
   bool json = false;
   bool dot = false;
-  Words operators{};
-  Words names{};
-  Words around{};
-  unsigned depth = 2;
+  NodeFilter filter{};
 };
 
 struct CheckCommand {
   std::string model = "-";
+  bool json = false;
 };
 
 struct DiffCommand {
   std::string first{};
   std::string second{};
+  bool json = false;
 };
 
 struct RunCommand {
@@ -84,6 +85,7 @@ struct RunCommand {
 struct VerifyCommand {
   std::string reference{};
   std::string candidate{};
+  bool json = false;
   VerifyFlags checks{};
 };
 

@@ -1,276 +1,22 @@
-// What differs between two models. Values are matched by name, and nodes by their first output.
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cmath>
-#include <unordered_map>
-
+#include "commands.h"
 #include "files.h"
-#include "inspect.h"
+#include "json.h"
 
 namespace onnx_surgeon::cli {
 namespace {
 
-// What to call each thing, and the thing. A name that repeats is matched in order.
-template <class T>
-using Labelled = std::vector<std::pair<std::string, T>>;
-
-std::string name_list(const std::vector<Value>& values) {
-  Words names;
-  for (const Value& value : values) names.push_back(value ? printable(value.name()) : "_");
-  return fmt::format("({})", fmt::join(names, ", "));
+void print_difference(const Difference& difference, Terminal& terminal) {
+  const auto [sign, style] =
+      difference.kind == Difference::Kind::removed ? std::pair('-', Style::red)
+      : difference.kind == Difference::Kind::added ? std::pair('+', Style::green)
+                                                   : std::pair('~', Style::yellow);
+  Words parts = difference.path;
+  parts.push_back(difference.summary);
+  terminal.print(terminal.styled(style, fmt::format("{} {}", sign, fmt::join(parts, ": "))));
 }
-
-Labelled<Value> by_name(const char* kind, const std::vector<Value>& values) {
-  Labelled<Value> labelled;
-  for (const Value& value : values) {
-    labelled.emplace_back(fmt::format("{} {}", kind, quote(value.name())), value);
-  }
-  return labelled;
-}
-
-Labelled<Node> by_output(const Graph& graph) {
-  Labelled<Node> labelled;
-  for (const Node& node : graph.nodes()) {
-    std::vector<Value> outputs = node.outputs();
-    std::erase(outputs, Value());
-    labelled.emplace_back("node " + quote(outputs.empty() ? node.name() : outputs[0].name()), node);
-  }
-  return labelled;
-}
-
-Labelled<Attribute> by_name(const Attributes& attributes) {
-  Labelled<Attribute> labelled;
-  for (const Attribute& each : attributes)
-    labelled.emplace_back("attribute " + quote(each.name()), each);
-  return labelled;
-}
-
-Labelled<const Function*> by_name(const std::vector<Function*>& functions) {
-  Labelled<const Function*> labelled;
-  for (const Function* each : functions) {
-    const std::string overload = each->overload().empty() ? "" : ":" + each->overload();
-    labelled.emplace_back("function " + quote(each->domain() + "::" + each->name() + overload),
-                          each);
-  }
-  return labelled;
-}
-
-Labelled<std::string> facts_of(const Metadata& metadata, const std::vector<Opset>& opsets = {}) {
-  Labelled<std::string> facts;
-  if (!metadata.doc_string.empty()) facts.emplace_back("doc string", quote(metadata.doc_string));
-  for (const auto& [key, value] : metadata.properties) {
-    facts.emplace_back("metadata " + quote(key), quote(value));
-  }
-  for (const auto& [domain, version] : opsets) {
-    facts.emplace_back("opset " + quote(domain.empty() ? "ai.onnx" : domain),
-                       std::to_string(version));
-  }
-  return facts;
-}
-
-Labelled<std::string> facts_of(const Model& model) {
-  Labelled<std::string> facts = facts_of(model.metadata(), model.opsets());
-  const Provenance& maker = model.provenance();
-  facts.emplace_back("IR version", std::to_string(model.ir_version()));
-  facts.emplace_back("producer", quote(maker.producer_name + " " + maker.producer_version));
-  facts.emplace_back("domain", quote(maker.domain));
-  facts.emplace_back("model version", std::to_string(maker.model_version));
-  return facts;
-}
-
-std::string outline(const std::string& text) { return text; }
-std::string outline(const Attribute& attribute) { return to_string(attribute); }
-std::string outline(const Function* function) {
-  return counted(function->body().node_count(), "node");
-}
-std::string outline(const Node& node) {
-  return printable(operator_name(node)) + name_list(node.inputs());
-}
-std::string outline(const Value& value) {
-  const auto weight = value.initializer();
-  return to_string(weight ? weight->type() : value.type());
-}
-
-// Reads a block at a time, so that weights of any size can be compared.
-std::string change_in_elements(const Tensor& a, const Tensor& b) {
-  if (!a.is_plain()) return "its elements changed";
-  constexpr std::size_t block = 1U << 16U;
-  const std::size_t width = bit_width(a.dtype()) / 8;
-  std::size_t changed = 0;
-  double largest = 0;
-  for (std::size_t start = 0; start < a.size(); start += block) {
-    const std::size_t count = std::min(block, a.size() - start);
-    const auto read = [&](const Tensor& whole) {
-      std::vector<std::byte> bytes(count * width);
-      whole.read(start * width, bytes);
-      return Tensor(whole.dtype(), {static_cast<std::int64_t>(count)}, std::move(bytes));
-    };
-    const Tensor ours = read(a);
-    const Tensor theirs = read(b);
-    const std::vector<double> before = ours.to_doubles();
-    const std::vector<double> after = theirs.to_doubles();
-    const auto old_bytes = ours.bytes();
-    const auto new_bytes = theirs.bytes();
-    for (std::size_t i = 0; i < count; ++i) {
-      if (std::ranges::equal(old_bytes.subspan(i * width, width),
-                             new_bytes.subspan(i * width, width)))
-        continue;
-      ++changed;
-      largest = std::fmax(largest, std::abs(after[i] - before[i]));
-    }
-  }
-  return fmt::format("{} of {} changed, by at most {:.3g}", changed, counted(a.size(), "element"),
-                     largest);
-}
-
-std::vector<Graph*> graphs_in(const Attribute& attribute) {
-  if (const auto* one = attribute.get_if<Graph*>()) return {*one};
-  const auto* several = attribute.get_if<std::vector<Graph*>>();
-  return several ? *several : std::vector<Graph*>{};
-}
-
-class Differ {
- public:
-  explicit Differ(Terminal& terminal) : terminal_(terminal) {}
-
-  /// Prints the differences, and returns whether there were any.
-  bool compare(const Model& a, const Model& b) {
-    match("", facts_of(a), facts_of(b));
-    compare("", a.graph(), b.graph());
-    match("", by_name(a.functions()), by_name(b.functions()));
-    return differ_;
-  }
-
- private:
-  void print(Style style, char sign, const std::string& place, const std::string& text) {
-    differ_ = true;
-    terminal_.print(terminal_.styled(style, fmt::format("{} {}{}", sign, place, text)));
-  }
-
-  /// Returns whether what both have is in the same order.
-  template <class T>
-  bool match(const std::string& place, const Labelled<T>& ours, const Labelled<T>& theirs) {
-    std::unordered_map<std::string_view, std::vector<std::size_t>> waiting;
-    for (std::size_t i = theirs.size(); i-- > 0;) waiting[theirs[i].first].push_back(i);
-    std::vector<bool> matched(theirs.size());
-    bool in_order = true;
-    std::size_t last = 0;
-    for (const auto& [label, item] : ours) {
-      auto& partners = waiting[label];
-      if (partners.empty()) {
-        print(Style::red, '-', place, label + ": " + outline(item));
-        continue;
-      }
-      in_order = in_order && partners.back() >= last;
-      last = partners.back();
-      partners.pop_back();
-      matched[last] = true;
-      compare(place + label + ": ", item, theirs[last].second);
-    }
-    for (std::size_t i = 0; i < theirs.size(); ++i) {
-      if (!matched[i])
-        print(Style::green, '+', place, theirs[i].first + ": " + outline(theirs[i].second));
-    }
-    return in_order;
-  }
-
-  void compare(const std::string& place, const std::string& a, const std::string& b) {
-    if (a != b) print(Style::yellow, '~', place, a + " -> " + b);
-  }
-
-  void compare(const std::string& place, const Tensor& a, const Tensor& b) {
-    compare(place, to_string(a.type()), to_string(b.type()));
-    if (a.type() == b.type() && a != b) print(Style::yellow, '~', place, change_in_elements(a, b));
-  }
-
-  void compare(const std::string& place, const Value& a, const Value& b) {
-    const auto ours = a.sparse_initializer();
-    const auto theirs = b.sparse_initializer();
-    if (ours && theirs) {
-      compare(place, to_string(ours->dims), to_string(theirs->dims));
-      compare(place + "values: ", ours->values, theirs->values);
-      compare(place + "indices: ", ours->indices, theirs->indices);
-    } else if (a.initializer() && b.initializer()) {
-      compare(place, *a.initializer(), *b.initializer());
-    } else if (ours || theirs) {
-      compare(place, ours ? "sparse" : "dense", theirs ? "sparse" : "dense");
-    } else {
-      compare(place, to_string(a.type()), to_string(b.type()));
-    }
-    match(place, facts_of(a.metadata()), facts_of(b.metadata()));
-  }
-
-  void compare(const std::string& place, const Attribute& a, const Attribute& b) {
-    const std::vector<Graph*> ours = graphs_in(a);
-    const std::vector<Graph*> theirs = graphs_in(b);
-    if (!ours.empty() && ours.size() == theirs.size()) {
-      for (std::size_t i = 0; i < ours.size(); ++i) compare(place, *ours[i], *theirs[i]);
-    } else if (a.get_if<Tensor>() && b.get_if<Tensor>()) {
-      compare(place, a.as<Tensor>(), b.as<Tensor>());
-    } else if (a != b) {
-      print(Style::yellow, '~', place, to_string(a) + " -> " + to_string(b));
-    }
-  }
-
-  void compare(const std::string& place, const Node& a, const Node& b) {
-    compare(place, outline(a), outline(b));
-    compare(place + "outputs ", name_list(a.outputs()), name_list(b.outputs()));
-    compare(place + "name ", quote(a.name()), quote(b.name()));
-    compare(place + "overload ", quote(a.overload()), quote(b.overload()));
-    match(place, by_name(a.attributes()), by_name(b.attributes()));
-    match(place, facts_of(a.metadata()), facts_of(b.metadata()));
-    for (const Value& ours : a.outputs()) {
-      const Value theirs = ours ? b.graph().find_value(ours.name()) : Value();
-      if (!theirs || ours.is_output() || theirs.is_output()) continue;
-      if (ours.type() != theirs.type() || ours.metadata() != theirs.metadata()) ++annotations_;
-    }
-  }
-
-  void compare(const std::string& place, const Function* a, const Function* b) {
-    match(place, facts_of({}, a->opsets()), facts_of({}, b->opsets()));
-    match(place, by_name(a->attribute_defaults()), by_name(b->attribute_defaults()));
-    const auto names = [](const Function* function) {
-      return quote(fmt::format("{}", fmt::join(function->attribute_names(), ", ")));
-    };
-    compare(place + "attributes ", names(a), names(b));
-    compare(place, a->body(), b->body());
-  }
-
-  void compare(const std::string& place, const Graph& a, const Graph& b) {
-    const auto note_order = [&](bool same, const std::string& what) {
-      if (!same) print(Style::yellow, '~', place, "the " + what + " are in another order");
-    };
-    compare(place + "graph name ", quote(a.name()), quote(b.name()));
-    match(place + "graph ", facts_of(a.metadata()), facts_of(b.metadata()));
-    note_order(
-        match(place, by_name("input", a.required_inputs()), by_name("input", b.required_inputs())),
-        "inputs");
-    note_order(match(place, by_name("output", a.outputs()), by_name("output", b.outputs())),
-               "outputs");
-    match(place, by_name("weight", a.initializers()), by_name("weight", b.initializers()));
-    for (const Value& ours : a.initializers()) {
-      const Value theirs = b.find_value(ours.name());
-      if (!theirs || !theirs.initializer() || ours.is_input() == theirs.is_input()) continue;
-      print(Style::yellow, '~', place,
-            fmt::format("weight {}: {} an input", quote(ours.name()),
-                        ours.is_input() ? "no longer" : "now"));
-    }
-    const std::size_t outer = std::exchange(annotations_, 0);
-    note_order(match(place, by_output(a), by_output(b)), "nodes");
-    if (const std::size_t count = std::exchange(annotations_, outer); count > 0) {
-      print(Style::yellow, '~', place,
-            "the annotations of " + counted(count, "inner value") + " changed");
-    }
-  }
-
-  Terminal& terminal_;
-  bool differ_ = false;
-  /// Declared types change by the hundred, so they are counted and not listed.
-  std::size_t annotations_ = 0;
-};
 
 }  // namespace
 
@@ -280,7 +26,13 @@ int execute(const DiffCommand& command, Terminal& terminal) {
     const Model& first = open_model(command.first, terminal);
     const Model& second = open_model(command.second, terminal);
     terminal.begin("comparing");
-    return Differ(terminal).compare(first, second) ? exit_failed : exit_done;
+    const std::vector<Difference> differences = diff(first, second);
+    if (command.json) {
+      terminal.print(diff_json(differences));
+    } else {
+      for (const Difference& each : differences) print_difference(each, terminal);
+    }
+    return differences.empty() ? exit_done : exit_failed;
   } catch (const Error& error) {
     terminal.report(error);
     return exit_usage;

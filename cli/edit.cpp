@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "files.h"
 #include "inputs.h"
+#include "json.h"
 #include "onnx_surgeon/io.h"
 
 namespace onnx_surgeon::cli {
@@ -21,6 +22,10 @@ WeightStorage storage_for(const EditCommand& command) {
 
 void require_usable_output(const EditCommand& command) {
   if (command.output != "-") return;
+  if (command.json) {
+    throw usage_error("--json prints to standard output, so the model cannot go there")
+        .hint("name an output file");
+  }
   if (isatty(STDOUT_FILENO) != 0) {
     throw terminal_is_no_file("no output was named, and standard output is a terminal");
   }
@@ -66,7 +71,7 @@ void report_files(const SavedFiles& saved, Terminal& terminal) {
                 "; remove them if no other model needs them, or save with --replace-data");
 }
 
-void write_model(const Model& model, const EditCommand& command, Terminal& terminal) {
+SavedFiles write_model(const Model& model, const EditCommand& command, Terminal& terminal) {
   terminal.begin("writing");
   const SaveOptions options{
       .weights = storage_for(command),
@@ -74,9 +79,9 @@ void write_model(const Model& model, const EditCommand& command, Terminal& termi
       .replace_data = command.replace_data};
   if (command.output == "-") {
     save_descriptor(model, STDOUT_FILENO, options);
-  } else {
-    report_files(save(model, command.output, options), terminal);
+    return {};
   }
+  return save(model, command.output, options);
 }
 
 }  // namespace
@@ -98,19 +103,23 @@ int execute(const EditCommand& command, Terminal& terminal) {
   report_time("load", since(start));
 
   PipelineOptions options;
+  StepResults results;
   if (command.verify) options.verify = read_verify_flags(command.checks, model, terminal);
   options.before_step = [&](const Step& step) { terminal.begin(step.pass); };
   options.after_step = [&](const Step& step, const StepResult& result) {
     report_step(step, result.report, terminal);
     if (command.verify) report_verification(step, result, terminal);
     report_time(step.pass, result.seconds);
+    if (command.json) results.emplace_back(step.pass, result);
   };
   about_model(command.input, [&] { pipeline.run(model, options); });
 
   const auto edited = Clock::now();
-  write_model(model, command, terminal);
+  const SavedFiles saved = write_model(model, command, terminal);
+  report_files(saved, terminal);
   report_time("save", since(edited));
   report_time("total", since(start));
+  if (command.json) terminal.print(edit_json(results, saved));
   return exit_done;
 }
 

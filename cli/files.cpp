@@ -2,11 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
 #include <forward_list>
-#include <fstream>
-#include <system_error>
 
 #include "commands.h"
 #include "onnx_surgeon/io.h"
@@ -36,25 +32,6 @@ Error terminal_is_no_file(std::string cause) {
 
 std::string extension_of(const std::string& file) {
   return ascii::lower(std::filesystem::path(file).extension().native());
-}
-
-std::string read_bytes(const std::string& file, std::size_t limit) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (stream && bytes.size() <= limit) {
-    stream.read(block.data(), block.size());
-    bytes.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-  }
-  if (bytes.size() > limit) {
-    throw Error(ErrorCode::limit_exceeded, "it is larger than " + byte_count(limit))
-        .at(printable(file));
-  }
-  if (!stream.eof()) {
-    throw Error(ErrorCode::io, "cannot read it: " + std::generic_category().message(errno))
-        .at(printable(file));
-  }
-  return bytes;
 }
 
 }  // namespace onnx_surgeon::cli

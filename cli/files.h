@@ -31,7 +31,4 @@ Error terminal_is_no_file(std::string cause);
 /// The file's extension in lower case, with its dot.
 std::string extension_of(const std::string& file);
 
-/// Throws, naming the file, if it cannot be read or has more than `limit` bytes.
-std::string read_bytes(const std::string& file, std::size_t limit);
-
 }  // namespace onnx_surgeon::cli

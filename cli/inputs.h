@@ -5,14 +5,20 @@
 #include <optional>
 
 #include "commands.h"
-#include "photo.h"
+#include "onnx_surgeon/pictures.h"
 
 namespace onnx_surgeon::cli {
+
+struct Photo {
+  std::string file;
+  Image image;
+  FedImage fed;
+};
 
 struct Inputs {
   NamedTensors tensors{};
   /// The first photo among them.
-  std::optional<FedPhoto> photo{};
+  std::optional<Photo> photo{};
 };
 
 Inputs read_inputs(const Words& words, const PhotoFlags& flags, const Model& model,

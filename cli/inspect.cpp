@@ -1,11 +1,11 @@
-#include "inspect.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "commands.h"
 #include "files.h"
+#include "onnx_surgeon/census.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -48,11 +48,11 @@ std::string total_text(const WeightTotal& total) {
 void print_weights(const Census& census, Terminal& terminal) {
   Rows rows;
   for (const auto& [dtype, total] : census.weights_by_type)
-    rows.emplace_back(dtype, total_text(total));
+    rows.emplace_back(to_string(dtype), total_text(total));
   print_section("Weights: " + total_text(census.weights), rows, terminal);
   rows.clear();
-  for (const auto& [value, tensor] : census.largest_weights) {
-    rows.emplace_back(printable(value.name()),
+  for (const auto& [name, tensor] : census.largest_weights) {
+    rows.emplace_back(printable(name),
                       byte_count(tensor.byte_size()) + ", " + to_string(tensor.type()));
   }
   print_section("Largest weights", rows, terminal);
@@ -98,7 +98,7 @@ void print_summary(const Model& model, Terminal& terminal) {
 std::string node_line(const Node& node, const Inference& facts, const Terminal& terminal) {
   Words results;
   for (const Value& output : node.outputs()) {
-    const Type type = output ? shown_type(output, facts) : Type();
+    const Type type = output ? best_known_type(output, facts) : Type();
     results.push_back((output ? printable(output.name()) : "_") +
                       (type.is_known() ? ": " + to_string(type) : ""));
   }
@@ -109,7 +109,7 @@ std::string node_line(const Node& node, const Inference& facts, const Terminal& 
     operands.push_back(printable(attribute.name()) + "=" + to_string(attribute));
   }
   return fmt::format("{} = {}({}){}", fmt::join(results, ", "),
-                     terminal.styled(Style::bold, printable(operator_name(node))),
+                     terminal.styled(Style::bold, printable(node.qualified_type())),
                      fmt::join(operands, ", "),
                      node.name().empty() ? "" : "  # " + printable(node.name()));
 }
@@ -130,14 +130,15 @@ void print_nodes(const Model& model, const std::vector<Node>& nodes, Terminal& t
 
 int execute(const InspectCommand& command, Terminal& terminal) {
   const Model& model = open_model(command.model, terminal);
-  const bool listing = command.nodes || command.dot || !command.operators.empty() ||
-                       !command.names.empty() || !command.around.empty();
+  const NodeFilter& filter = command.filter;
+  const bool listing = command.nodes || command.dot || !filter.operators.empty() ||
+                       !filter.names.empty() || !filter.around.empty();
   std::vector<Node> nodes;
-  if (listing) nodes = about_model(command.model, [&] { return select_nodes(model, command); });
+  if (listing) nodes = about_model(command.model, [&] { return select_nodes(model, filter); });
   if (command.json) {
-    print_json(model, listing ? &nodes : nullptr, terminal);
+    terminal.print(summary_json(model, listing ? std::optional(nodes) : std::nullopt));
   } else if (command.dot) {
-    print_dot(model, nodes, terminal);
+    terminal.print(to_dot(model, nodes));
   } else if (listing) {
     print_nodes(model, nodes, terminal);
   } else {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "detections.h"
 #include "files.h"
+#include "inputs.h"
 #include "onnx_surgeon/npy.h"
 #include "onnx_surgeon/text.h"
 
@@ -100,7 +100,8 @@ int execute(const RunCommand& command, Terminal& terminal) {
   const Model& model = open_model(command.model, terminal);
   Inputs inputs = read_inputs(command.inputs, command.photo, model, terminal);
   if (!command.draw.empty()) require_drawable(command.draw, inputs);
-  const ClassNames names = class_names(model, command.class_names);
+  const ClassNames names =
+      command.class_names.empty() ? ClassNames() : load_class_names(command.class_names);
 
   terminal.begin("running");
   const NamedTensors outputs = about_model(command.model, [&] {
@@ -121,11 +122,13 @@ int execute(const RunCommand& command, Terminal& terminal) {
   }
   if (command.draw.empty()) return exit_done;
 
-  const auto detections =
-      about_model(command.model, [&] { return find_detections(outputs, inputs, names, terminal); });
-  draw_detections(detections, inputs.photo->image);
+  const Detections detections = about_model(command.model, [&] {
+    return read_detections(model, inputs.photo->fed, inputs.tensors, outputs, names);
+  });
+  for (const std::string& warning : detections.warnings) terminal.warn(warning);
+  draw_detections(inputs.photo->image, detections.found);
   save_png(inputs.photo->image, command.draw);
-  print_detections(detections, terminal);
+  print_detections(detections.found, terminal);
   terminal.note("wrote " + printable(command.draw));
   return exit_done;
 }

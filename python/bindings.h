@@ -34,6 +34,7 @@ class Array : public nb::object {
 
 /// Shares a Tensor's bytes, and copies those of anything else that NumPy can make an array of.
 Tensor to_tensor(nb::handle array);
+Named<Tensor> to_tensors(const Named<ArrayLike>& arrays);
 /// A read-only view that keeps the bytes alive.
 Array to_array(const Tensor& tensor);
 
@@ -45,6 +46,9 @@ void set_python_error(const Error& error);
 
 void bind_tensors(nb::module_& module);
 void bind_graph(nb::module_& module);
+void bind_runtime(nb::module_& module);
+void bind_analysis(nb::module_& module);
+void bind_pictures(nb::module_& module);
 void bind_passes(nb::module_& module);
 
 inline Model& model_of(const Graph& graph) { return graph.model(); }

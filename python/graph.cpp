@@ -205,12 +205,14 @@ void bind_builder(nb::module_& module) {
           "node",
           [](Builder& build, std::string op_type, const Slots& inputs,
              const Named<Anything>& attributes, std::size_t output_count, std::string domain,
-             std::string name) {
+             std::string name, bool unchecked) {
             return build.node({std::move(op_type), values_of(inputs), attributes_of(attributes),
-                               output_count, std::move(domain), std::move(name)});
+                               output_count, std::move(domain), std::move(name), "", unchecked});
           },
           "op_type"_a, "inputs"_a, "attributes"_a = nb::dict(), nb::kw_only(), "output_count"_a = 1,
-          "domain"_a = "", "name"_a = "")
+          "domain"_a = "", "name"_a = "", "unchecked"_a = false,
+          "Adds any node. Unless `unchecked`, it refuses an operator or attribute that the opset "
+          "lacks.")
       .def(
           "constant",
           [](Builder& build, const ArrayLike& array, std::string_view name) {

@@ -1,4 +1,4 @@
-// The module itself: errors, loading and saving, and running models.
+// The module itself: errors, and loading and saving.
 
 #include <nanobind/stl/filesystem.h>
 
@@ -6,7 +6,6 @@
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/spelling.h"
-#include "onnx_surgeon/verify.h"
 #include "onnx_surgeon/version.h"
 
 namespace onnx_surgeon::python {
@@ -106,69 +105,6 @@ void bind_io(nb::module_& module) {
   module.def("check", check, "model"_a, "Runs ONNX's full checker, without reading the weights.");
 }
 
-std::optional<Path> find_runtime() {
-  const nb::object finder = nb::module_::import_("importlib.machinery").attr("PathFinder");
-  const nb::object package = finder.attr("find_spec")("onnxruntime");
-  Path origin;
-  if (package.is_none() || !nb::try_cast(package.attr("origin"), origin)) return std::nullopt;
-  std::error_code absent;
-  for (const auto& file :
-       std::filesystem::directory_iterator(origin.parent_path() / "capi", absent)) {
-    if (file.path().filename().native().starts_with("libonnxruntime.")) return file.path();
-  }
-  return std::nullopt;
-}
-
-NamedTensors tensors_of(const Named<ArrayLike>& arrays) {
-  NamedTensors tensors;
-  tensors.reserve(arrays.size());
-  for (const auto& [name, array] : arrays) tensors.emplace_back(name, to_tensor(array));
-  return tensors;
-}
-
-void bind_runtime(nb::module_& module) {
-  if (const auto library = find_runtime()) set_runtime_library(*library);
-  module.def("find_runtime", find_runtime, "The library inside this Python's onnxruntime package.");
-  module.def("runtime_version", runtime_version, "The release of the ONNX Runtime in use.");
-  module.def(
-      "run",
-      [](const Model& model, const Named<ArrayLike>& inputs) {
-        Named<Array> outputs;
-        for (const auto& [name, tensor] : run(model, tensors_of(inputs))) {
-          outputs.emplace_back(name, to_array(tensor));
-        }
-        return outputs;
-      },
-      "model"_a, "inputs"_a, "Runs the model on the CPU, lowering a copy first if it needs that.");
-
-  nb::class_<Comparison>(module, "Comparison", "How a value compares with the reference's.")
-      .def_ro("name", &Comparison::name)
-      .def_ro("agrees", &Comparison::agrees)
-      .def_ro("largest_error", &Comparison::largest_error)
-      .def_ro("mismatches", &Comparison::mismatches)
-      .def_ro("summary", &Comparison::summary);
-  nb::class_<Verification>(module, "Verification", "True if the models agree.")
-      .def_ro("agrees", &Verification::agrees)
-      .def_ro("inputs", &Verification::inputs)
-      .def_ro("outputs", &Verification::outputs)
-      .def_ro("first_difference", &Verification::first_difference)
-      .def_ro("first_node", &Verification::first_node)
-      .def_ro("warnings", &Verification::warnings)
-      .def("__bool__", [](const Verification& found) { return found.agrees; });
-
-  const VerifyOptions defaults;
-  module.def(
-      "verify",
-      [](const Model& reference, const Model& candidate, double atol, double rtol,
-         const Named<ArrayLike>& inputs, Named<Ints> shapes, std::uint64_t seed) {
-        return verify(reference, candidate,
-                      {atol, rtol, tensors_of(inputs), std::move(shapes), seed});
-      },
-      "reference"_a, "candidate"_a, nb::kw_only(), "atol"_a = defaults.atol,
-      "rtol"_a = defaults.rtol, "inputs"_a = nb::dict(), "shapes"_a = nb::dict(),
-      "seed"_a = defaults.seed, "Runs both models on the same inputs, and compares their outputs.");
-}
-
 }  // namespace
 
 void set_python_error(const Error& error) {
@@ -197,5 +133,7 @@ NB_MODULE(onnx_surgeon, python_module) {
   bind_graph(python_module);
   bind_io(python_module);
   bind_runtime(python_module);
+  bind_analysis(python_module);
+  bind_pictures(python_module);
   bind_passes(python_module);
 }

@@ -1,10 +1,16 @@
 // A Python function for each pass in the registry, made from its declaration; and rewriting.
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 
 #include <algorithm>
 
 #include "bindings.h"
+#include "onnx_surgeon/passes/freeze_input.h"
+#include "onnx_surgeon/passes/merge.h"
+#include "onnx_surgeon/passes/simplify.h"
 #include "onnx_surgeon/pipeline.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/replace.h"
@@ -42,11 +48,13 @@ std::string word_of(nb::handle object) {
   return words.empty() ? "scalar" : words;
 }
 
+std::string assignment_of(nb::handle pair) { return word_of(pair[0]) + "=" + word_of(pair[1]); }
+
 void add_setting(Settings& settings, const std::string& name, nb::handle given) {
   if (given.is_none()) return;
   if (nb::hasattr(given, "items")) {
     for (const nb::handle item : given.attr("items")()) {
-      settings.emplace_back(name, word_of(item[0]) + "=" + word_of(item[1]));
+      settings.emplace_back(name, assignment_of(item));
     }
   } else if (is_collection(given)) {
     for (const nb::handle item : given) settings.emplace_back(name, word_of(item));
@@ -66,17 +74,79 @@ std::vector<Report> run_steps(Model& model, const std::vector<Step>& steps, bool
   return reports;
 }
 
+/// What two passes take from memory, where the command line can name only a file.
+struct InMemory {
+  const Model* model = nullptr;
+  NamedTensors tensors{};
+};
+
+bool takes_model(const PassInfo& pass, const std::string& option) {
+  return pass.name == "merge" && option == "file";
+}
+
+/// An array as the constant for `input`; nullopt for what is only a number, a list or a path.
+std::optional<Tensor> constant_for(const Value& input, nb::handle given) {
+  if (!nb::hasattr(given, "__array__")) return std::nullopt;
+  Tensor tensor = to_tensor(given);
+  if (!input || !input.type().is_tensor()) return tensor;
+  const bool has_rank = input.type().rank().value_or(tensor.rank()) == tensor.rank();
+  if (has_rank && tensor.dtype() == input.dtype()) return tensor;
+  if (!tensor.is_plain()) return tensor;
+  if (!has_rank && tensor.rank() <= 1) return std::nullopt;
+  // NumPy's default types are wider than most inputs'. Only a float may be rounded.
+  Tensor narrow = tensor.cast(input.dtype());
+  const bool are_floats = is_floating(tensor.dtype()) && is_floating(input.dtype());
+  return are_floats || narrow.cast(tensor.dtype()) == tensor ? narrow : tensor;
+}
+
+void add_argument(const PassInfo& pass, const Model& model, const std::string& name,
+                  nb::handle given, Settings& settings, InMemory& memory) {
+  if (takes_model(pass, name) && nb::isinstance<Model>(given)) {
+    memory.model = &nb::cast<const Model&>(given);
+    settings.emplace_back(name, "a model in memory");
+  } else if (pass.name == "freeze-input" && name == "value" && nb::hasattr(given, "items")) {
+    for (const nb::handle item : given.attr("items")()) {
+      const std::string input = word_of(item[0]);
+      if (auto tensor = constant_for(model.graph().find_value(input), item[1])) {
+        memory.tensors.emplace_back(input, *std::move(tensor));
+      } else {
+        settings.emplace_back(name, assignment_of(item));
+      }
+    }
+  } else {
+    add_setting(settings, name, given);
+  }
+}
+
+Report call_with_memory(const PassInfo& pass, Model& model, const Settings& settings,
+                        const InMemory& memory) try {
+  std::vector<std::string> words;
+  for (const auto& [name, word] : pass.check(settings)) {
+    if (!takes_model(pass, name)) words.push_back(word);
+  }
+  return memory.model ? merge(model, *memory.model, {.connect = words})
+                      : freeze_input(model, {.values = words, .tensors = memory.tensors});
+} catch (Error& error) {
+  error.at(pass.name);
+  throw;
+}
+
 Report call_pass(const PassInfo& pass, Model& model, const nb::args& positional,
                  const nb::kwargs& keywords) {
   if (positional.size() > (pass.argument.empty() ? 0U : 1U)) {
     throw nb::type_error("a pass takes its options as keywords");
   }
   Step step{pass.name};
-  for (const nb::handle given : positional) add_setting(step.settings, pass.argument, given);
-  for (const auto [keyword, given] : keywords) {
-    add_setting(step.settings, option_name(pass, nb::cast<std::string>(keyword)), given);
+  InMemory memory;
+  for (const nb::handle given : positional) {
+    add_argument(pass, model, pass.argument, given, step.settings, memory);
   }
-  return run_steps(model, {step}, false).front();
+  for (const auto [keyword, given] : keywords) {
+    const std::string name = option_name(pass, nb::cast<std::string>(keyword));
+    add_argument(pass, model, name, given, step.settings, memory);
+  }
+  if (!memory.model && memory.tensors.empty()) return run_steps(model, {step}, false).front();
+  return call_with_memory(pass, model, step.settings, memory);
 }
 
 std::string annotation_of(const OptionInfo& option) {
@@ -106,7 +176,8 @@ std::string signature_of(const PassInfo& pass) {
   std::string optional;
   for (const OptionInfo& option : pass.options) {
     if (option.name == pass.argument) {
-      required = ", " + identifier(option.name) + ": " + annotation_of(option);
+      required = fmt::format(", {}: {}{}", identifier(option.name), annotation_of(option),
+                             takes_model(pass, option.name) ? " | onnx_surgeon.Model" : "");
     } else {
       optional += (optional.empty() ? ", *, " : ", ") + parameter_of(option);
     }
@@ -119,7 +190,10 @@ std::string docstring_of(const PassInfo& pass) {
   std::string text = pass.help + "." + (pass.options.empty() ? "" : "\n");
   for (const OptionInfo& option : pass.options) {
     text += "\n" + identifier(option.name) + ": " + option.help;
-    if (!option.default_value.empty()) text += " (default: " + option.default_value + ")";
+    std::vector<std::string> limits{option.allowed()};
+    std::erase(limits, "");
+    if (!option.default_value.empty()) limits.push_back("default: " + option.default_value);
+    if (!limits.empty()) text += fmt::format(" ({})", fmt::join(limits, "; "));
   }
   return text;
 }
@@ -158,11 +232,17 @@ void bind_passes(nb::module_& module) {
   nb::class_<Report>(module, "Report", "What a pass did. The wording may change.")
       .def_ro("changes", &Report::changes)
       .def_ro("notes", &Report::notes)
-      .def_ro("warnings", &Report::warnings);
+      .def_ro("warnings", &Report::warnings)
+      .def_ro("counts", &Report::counts, "The figures, by the keys that docs/reports.md lists.");
 
   nb::class_<HeldMatch>(module, "Match", "The values that a pattern's names stood for.")
       .def("__getitem__",
            [](const HeldMatch& held, std::string_view name) { return held.match[name]; })
+      .def("__contains__",
+           [](const HeldMatch& held, std::string_view name) { return held.match.has(name); })
+      .def_prop_ro(
+          "result", [](const HeldMatch& held) { return held.match.result(); },
+          "What the whole pattern stood for.")
       .def(
           "node",
           [](const HeldMatch& held, std::string_view name) { return held.match.node(name); },
@@ -178,6 +258,9 @@ void bind_passes(nb::module_& module) {
         return run_steps(model, load_recipe(path), verify);
       },
       "model"_a, "path"_a, nb::kw_only(), "verify"_a = false);
+
+  module.def("simplify_rules", simplify_rules,
+             "The rules that `skip=` of passes.simplify can name.");
 
   define_new_passes(module.def_submodule("passes", "Every pass, with its options as keywords."));
   module.def(

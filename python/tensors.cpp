@@ -184,6 +184,13 @@ Array to_array(const Tensor& tensor) {
   return nb::borrow<Array>(flat.attr("reshape")(tensor.dims()));
 }
 
+Named<Tensor> to_tensors(const Named<ArrayLike>& arrays) {
+  Named<Tensor> tensors;
+  tensors.reserve(arrays.size());
+  for (const auto& [name, array] : arrays) tensors.emplace_back(name, to_tensor(array));
+  return tensors;
+}
+
 Attribute to_attribute(std::string name, nb::handle content) {
   // The first reading that fits wins, so an empty list holds integers.
   auto read = read_content(content, as_integer);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/descriptions.h"
 #include "onnx_surgeon/inference.h"
 #include "onnx_surgeon/traits.h"
 
@@ -45,6 +46,10 @@ struct CustomOperator {
   std::size_t batched_inputs = 0;
   /// Passes then treat it like the standard operators that have these.
   OperatorTraits traits{};
+  /// For models without a record: what the node does to the image that is its first input.
+  std::function<InputDescription(const Node&, const Inference&)> describe_input{};
+  /// Likewise, what the numbers mean in the boxes that it gives, if it can tell.
+  std::function<std::optional<BoxDescription>(const Node&)> describe_boxes{};
 };
 
 /// What the plugins in `registry()` know of this node, or null.

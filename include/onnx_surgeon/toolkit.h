@@ -3,6 +3,8 @@
 // What passes are written with. Ours use nothing else; docs/plugins.md is the guide.
 
 #include "onnx_surgeon/builder.h"
+#include "onnx_surgeon/census.h"
+#include "onnx_surgeon/descriptions.h"
 #include "onnx_surgeon/edits.h"
 #include "onnx_surgeon/evaluate.h"
 #include "onnx_surgeon/fault_check.h"

@@ -1,38 +1,24 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "onnx_surgeon/runtime.h"
+#include "onnx_surgeon/compare.h"
 
 namespace onnx_surgeon {
 
 struct VerifyOptions {
-  /// A float agrees if |got - want| <= atol + rtol * |want|, or if both are NaN. Other elements
-  /// must be equal.
-  double atol = 0.002;
-  double rtol = 0.007;
+  /// As in `Tolerance`.
+  double atol = Tolerance().atol;
+  double rtol = Tolerance().rtol;
   /// Inputs to use. The others are made from `seed`.
   NamedTensors inputs{};
   /// Sizes for the inputs that are made. Dynamic dimensions that are not given are guessed.
   std::vector<std::pair<std::string, Ints>> shapes{};
   std::uint64_t seed = 0;
-};
-
-/// How one value of the candidate compares with the same value of the reference.
-struct Comparison {
-  std::string name;
-  bool agrees = true;
-  /// The largest absolute difference between two elements; infinite if only one is finite.
-  double largest_error = 0;
-  /// How many elements are outside the tolerance.
-  std::size_t mismatches = 0;
-  /// The same in printable words, or why the elements could not be compared.
-  std::string summary{};
 };
 
 struct Verification {

@@ -1,12 +1,14 @@
 #include "runtime/run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 
 #include "ir/expansion.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/passes/lower.h"
-#include "runtime/session.h"
 
 namespace onnx_surgeon {
 namespace runtime {
@@ -41,8 +43,8 @@ Model runnable_copy(const Model& model) {
   return copy;
 }
 
-void require_fit(const Value& input, const Type& given) {
-  const Type needed = without_optional(input.type());
+void require_fit(const std::string& input, const Type& declared, const Type& given) {
+  const Type needed = without_optional(declared);
   if (!needed.is_known()) return;
   const bool same_dtype = needed.is_tensor() && needed.dtype() == given.dtype();
   if (same_dtype && shape_fits(needed.shape(), *given.shape())) return;
@@ -53,24 +55,37 @@ void require_fit(const Value& input, const Type& given) {
   } else if (!same_dtype) {
     error.hint("nothing is cast for you: convert the array to " + to_string(needed.dtype()));
   }
-  throw error.at("input " + quote(input.name()));
+  throw error.at("input " + quote(input));
 }
 
-void require_inputs(const Graph& graph, const NamedTensors& inputs) {
-  std::unordered_set<Value> fed;
+InputTypes::InputTypes(const Graph& graph) {
+  const std::vector<Value> required = graph.required_inputs();
+  const std::unordered_set<Value> lacks_default(required.begin(), required.end());
+  for (const Value& input : graph.inputs()) {
+    const bool is_optional = input.type().kind() == Type::Kind::optional;
+    entries_.push_back({input.name(), input.type(), lacks_default.contains(input) && !is_optional});
+  }
+}
+
+void InputTypes::require(const NamedTensors& inputs) const {
+  std::unordered_set<std::string_view> fed;
   for (const auto& [name, tensor] : inputs) {
-    const Value input = graph.input(name);
-    if (!fed.insert(input).second) {
+    const auto entry = std::ranges::find(entries_, name, &Entry::name);
+    if (entry == entries_.end()) {
+      std::vector<std::string> names;
+      std::ranges::transform(entries_, std::back_inserter(names), &Entry::name);
+      throw unknown_name("there is no input named", name, names);
+    }
+    if (!fed.insert(name).second) {
       throw Error(ErrorCode::invalid_argument, "input " + quote(name) + " is given twice");
     }
-    require_fit(input, tensor.type());
+    require_fit(name, entry->type, tensor.type());
   }
   std::string missing;
-  for (const Value& input : graph.required_inputs()) {
-    if (fed.contains(input) || input.type().kind() == Type::Kind::optional) continue;
-    if (!missing.empty()) missing += "; ";
-    missing +=
-        "input " + quote(input.name()) + " needs " + to_string(input.type()) + ", but got nothing";
+  for (const auto& [name, type, required] : entries_) {
+    if (!required || fed.contains(name)) continue;
+    missing += fmt::format("{}input {} needs {}, but got nothing", missing.empty() ? "" : "; ",
+                           quote(name), to_string(type));
   }
   if (!missing.empty()) throw Error(ErrorCode::not_found, missing);
 }
@@ -83,8 +98,8 @@ const Tensor* find_named(const NamedTensors& tensors, std::string_view name) {
 }  // namespace runtime
 
 NamedTensors run(const Model& model, const NamedTensors& inputs) {
-  runtime::require_inputs(model.graph(), inputs);
-  return runtime::Session(runtime::runnable_copy(model)).run(inputs);
+  runtime::InputTypes(model.graph()).require(inputs);
+  return Session(model).run(inputs);
 }
 
 }  // namespace onnx_surgeon

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "onnx_surgeon/runtime.h"
 
@@ -13,10 +15,24 @@ bool needs_lowering(const Model& model);
 Model runnable_copy(const Model& model);
 
 /// Throws, saying what the input needs and what it got, unless `given` fits its declared type.
-void require_fit(const Value& input, const Type& given);
+void require_fit(const std::string& input, const Type& declared, const Type& given);
 
-/// Throws unless `inputs` feeds every required input of `graph` once, and fits.
-void require_inputs(const Graph& graph, const NamedTensors& inputs);
+/// What a graph takes, which a session remembers once the graph has gone.
+class InputTypes {
+ public:
+  explicit InputTypes(const Graph& graph);
+
+  /// Throws unless `inputs` feeds every required input once, and fits.
+  void require(const NamedTensors& inputs) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    Type type;
+    bool required;
+  };
+  std::vector<Entry> entries_;
+};
 
 /// Null if there is none of that name.
 const Tensor* find_named(const NamedTensors& tensors, std::string_view name);

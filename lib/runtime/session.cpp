@@ -1,7 +1,5 @@
 // The one file that speaks ONNX Runtime's C API.
 
-#include "runtime/session.h"
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -9,6 +7,7 @@
 
 #include "onnx_surgeon/io.h"
 #include "runtime/library.h"
+#include "runtime/run.h"
 #include "runtime/staging.h"
 
 // Conda, Debian and Microsoft's archives each put the header somewhere else.
@@ -78,19 +77,23 @@ using Owned = std::unique_ptr<T, Release>;
 
 namespace {
 
-Owned<OrtSessionOptions> session_options() {
+Owned<OrtSessionOptions> session_options(const SessionOptions& wanted) {
   OrtSessionOptions* options = nullptr;
   must(api().CreateSessionOptions(&options));
   Owned<OrtSessionOptions> owned(options);
   must(api().SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL));
   must(api().SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_FATAL));
-  // Buffers are shared by declared shape, which exporters get wrong. The C API has no switch for
-  // that, but the parallel mode, which needs two threads, shares none.
   must(api().DisableMemPattern(options));
-  must(api().SetSessionExecutionMode(options, ORT_PARALLEL));
-  must(api().SetInterOpNumThreads(options, 2));
+  if (!wanted.trust_declared_shapes) {
+    // The C API has no switch for sharing buffers, but the parallel mode, which needs two threads,
+    // shares none.
+    must(api().SetSessionExecutionMode(options, ORT_PARALLEL));
+    must(api().SetInterOpNumThreads(options, 2));
+  }
   // With no count given, ONNX Runtime pins its threads to cores.
-  must(api().SetIntraOpNumThreads(options, static_cast<int>(std::thread::hardware_concurrency())));
+  const unsigned threads =
+      wanted.threads > 0 ? wanted.threads : std::thread::hardware_concurrency();
+  must(api().SetIntraOpNumThreads(options, static_cast<int>(threads)));
   must(api().AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0"));
   must(api().AddSessionConfigEntry(options, "session.inter_op.allow_spinning", "0"));
   return owned;
@@ -202,21 +205,27 @@ void flatten(const std::string& name, OrtValue* value, NamedTensors& into) {
 
 }  // namespace
 
+}  // namespace runtime
+
 struct Session::Data {
-  Owned<OrtSession> session;
-  std::vector<std::string> outputs;
+  runtime::InputTypes inputs;
+  runtime::Owned<OrtSession> session{};
+  std::vector<std::string> outputs{};
 };
 
-Session::Session(const Model& model) : data_(std::make_unique<Data>()) {
-  const auto options = session_options();
+Session::Session(const Model& model, const SessionOptions& options)
+    : data_(std::make_unique<Data>(Data{runtime::InputTypes(model.graph())})) {
+  using namespace runtime;
+  const Model standard = runnable_copy(model);
+  const auto settings = session_options(options);
   OrtSession* session = nullptr;
-  if (needs_staging(model)) {
+  if (needs_staging(standard)) {
     // What ONNX Runtime has read or mapped outlives the files.
-    const StagedModel staged(model);
-    must(api().CreateSession(ort().environment, staged.path().c_str(), options.get(), &session));
+    const StagedModel staged(standard);
+    must(api().CreateSession(ort().environment, staged.path().c_str(), settings.get(), &session));
   } else {
-    const std::string bytes = to_bytes(model);
-    must(api().CreateSessionFromArray(ort().environment, bytes.data(), bytes.size(), options.get(),
+    const std::string bytes = to_bytes(standard);
+    must(api().CreateSessionFromArray(ort().environment, bytes.data(), bytes.size(), settings.get(),
                                       &session));
   }
   data_->session.reset(session);
@@ -224,6 +233,8 @@ Session::Session(const Model& model) : data_(std::make_unique<Data>()) {
 }
 
 NamedTensors Session::run(const NamedTensors& inputs) const {
+  using namespace runtime;
+  data_->inputs.require(inputs);
   std::vector<Owned<OrtValue>> owned;
   std::vector<const char*> input_names;
   std::vector<const OrtValue*> fed;
@@ -264,15 +275,17 @@ struct Ort {
 
 }  // namespace
 
+}  // namespace runtime
+
 struct Session::Data {};
-Session::Session(const Model& /*model*/) { ort(); }
-NamedTensors Session::run(const NamedTensors& /*inputs*/) const { ort(); }
+Session::Session(const Model& /*model*/, const SessionOptions& /*options*/) { runtime::ort(); }
+NamedTensors Session::run(const NamedTensors& /*inputs*/) const { runtime::ort(); }
 
 #endif
 
+Session::Session(Session&& other) noexcept = default;
+Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
-
-}  // namespace runtime
 
 std::string runtime_version() { return runtime::ort().release; }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "onnx_surgeon/census.h"
 #include "onnx_surgeon/io.h"
 
 namespace onnx_surgeon::runtime {
@@ -13,18 +14,8 @@ namespace onnx_surgeon::runtime {
 bool needs_staging(const Model& model) {
   // A message is copied three times on its way in, so files win well before protobuf's 2 GiB.
   constexpr std::size_t largest_message = std::size_t{256} << 20U;
-  std::size_t total = 0;
-  for (const Graph* graph : model.graphs()) {
-    for (const Value& weight : graph->initializers()) {
-      if (const auto tensor = weight.initializer()) total += tensor->byte_size();
-    }
-    for (const Node& node : graph->nodes()) {
-      for (const Attribute& attribute : node.attributes()) {
-        if (const auto* tensor = attribute.get_if<Tensor>()) total += tensor->byte_size();
-      }
-    }
-  }
-  return total > largest_message;
+  const Census census = take_census(model);
+  return census.weights.bytes + census.attribute_bytes > largest_message;
 }
 
 StagedModel::StagedModel(const Model& model) {

@@ -50,15 +50,15 @@ void remove_scaling(const Graph& graph, Head& head, const AddNmsOptions& options
     if (head.boxes == scaled) head.boxes = division.input(0);
     for (const Use& use : scaled.uses()) use.node.set_input(use.index, division.input(0));
   }
-  if (!divisions.empty()) head.units = Units::pixels;
+  if (!divisions.empty()) head.units = BoxUnits::pixels;
 }
 
 std::string pixel_note(const Graph& graph, const Head& head) {
   if (const std::vector<Value> inputs = side_inputs_of(graph, head.boxes); !inputs.empty()) {
     return "boxes are in pixels of the original picture, by way of " + names_of(inputs);
   }
-  if (head.units == Units::pixels) return "boxes are in pixels of the network's input";
-  if (head.units == Units::fractions)
+  if (head.units == BoxUnits::pixels) return "boxes are in pixels of the network's input";
+  if (head.units == BoxUnits::fractions)
     return "boxes are fractions of the picture's width and height";
   return "boxes keep the model's own units, which may be fractions of the picture";
 }
@@ -152,8 +152,11 @@ void remove_old_ending(Model& model, Report& report) {
   for (const Value& input : graph.required_inputs()) inputs.emplace_back(input, input.name());
 
   report.changes += cleanup(model, {.drop_unused_inputs = true}).changes;
+  std::size_t& removed = report.counts["removed inputs"];
   for (const auto& [input, name] : inputs) {
-    if (input.is_erased()) report.notes.push_back("removed input " + quote(name));
+    if (!input.is_erased()) continue;
+    ++removed;
+    report.notes.push_back("removed input " + quote(name));
   }
   const std::vector<std::string> domains = domains_in_use(model);
   for (const std::string& domain : domains_before) {
@@ -194,6 +197,10 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
   report.notes = {"found " + head.description, pixel_note(graph, head),
                   "removed the outputs " + names_of(graph.outputs())};
   const Parameters parameters = parameters_for(head, options, report);
+  report.counts = {{"removed outputs", graph.outputs().size()},
+                   {"rows", static_cast<std::size_t>(parameters.max_output_boxes)}};
+  if (head.class_count >= 0) report.counts["classes"] = static_cast<std::size_t>(head.class_count);
+  prune_records(model, graph.outputs());
   put_x_first(head, build, report);
   unify_types(head, build);
   filter_classes(head, options, build);
@@ -209,6 +216,9 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
     }
   }
   mend_declared_types(model);
+  if (const auto boxes = description_of(head.boxes, head.units)) {
+    record_boxes(graph.outputs()[1], *boxes);
+  }
   transaction.commit();
   return report;
 }

@@ -30,7 +30,7 @@ std::optional<bool> is_y_first(const Probe& probe, const BoxColumns& boxes) {
 }
 
 // The farthest cells lie near the picture's edge.
-Units units_of(const Probe& probe, const BoxColumns& boxes) {
+BoxUnits units_of(const Probe& probe, const BoxColumns& boxes) {
   const std::int64_t count = probe.box_count(boxes.tensor, boxes.axis);
   double farthest = 0;
   for (std::int64_t sample = 0; sample < std::min(count, boxes_sampled); ++sample) {
@@ -38,14 +38,14 @@ Units units_of(const Probe& probe, const BoxColumns& boxes) {
         count - 1 - (sample * std::max<std::int64_t>(count / boxes_sampled, 1));
     for (const std::int64_t index : {0, 1}) {
       const Column column = probe.column(boxes.tensor, boxes.axis, index, box);
-      if (column.is_inexact) return Units::unknown;
+      if (column.is_inexact) return BoxUnits::unknown;
       farthest = std::max(farthest, column.offset);
     }
   }
   const auto is_near = [&](double edge) { return farthest > 0.6 * edge && farthest < 1.2 * edge; };
-  if (is_near(1)) return Units::fractions;
-  return is_near(static_cast<double>(std::ranges::max(probe.picture()))) ? Units::pixels
-                                                                         : Units::unknown;
+  if (is_near(1)) return BoxUnits::fractions;
+  return is_near(static_cast<double>(std::ranges::max(probe.picture()))) ? BoxUnits::pixels
+                                                                         : BoxUnits::unknown;
 }
 
 void require_one_list_a_picture(const Probe& probe, Value boxes) {

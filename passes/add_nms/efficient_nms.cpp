@@ -1,8 +1,10 @@
 #include "efficient_nms.h"
-#include "onnx_surgeon/spelling.h"
 
 #include <algorithm>
 #include <string>
+
+#include "onnx_surgeon/spelling.h"
+#include "scale_factor.h"
 
 namespace onnx_surgeon::nms {
 namespace {
@@ -53,6 +55,10 @@ int minimum_opset(const Node& node, const Inference& facts) {
   read_node(node, facts);
   return real_type(node, facts) == DataType::undefined ? first_opset_with_cast_like
                                                        : first_opset_with_scatter_nd;
+}
+
+std::optional<BoxDescription> describe_node(const Node& node) {
+  return node.input(0) ? description_of(node.input(0), BoxUnits::unknown) : std::nullopt;
 }
 
 }  // namespace
@@ -116,7 +122,8 @@ CustomOperator custom_operator() {
           .infer = infer_types,
           .minimum_opset = minimum_opset,
           .lower = write_suppression,
-          .batched_inputs = 2};
+          .batched_inputs = 2,
+          .describe_boxes = describe_node};
 }
 
 }  // namespace onnx_surgeon::nms

@@ -101,7 +101,7 @@ std::optional<Head> fused_head(const Search& search, const std::vector<Value>& e
     const Ints strides = yolox_strides(search.probe.shape(fused->tensor)[3 - fused->axis], picture);
     head.boxes = decode_yolox(build, rows, cells_of(picture, strides), dtype);
     head.coding.centres = true;
-    head.units = Units::pixels;
+    head.units = BoxUnits::pixels;
     head.description += ", and decoded it with strides " + to_string(strides);
   } else {
     read_boxes(search, {fused->tensor, fused->axis}, {.centres = fused->layout != Layout::ppyoloe},

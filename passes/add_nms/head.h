@@ -7,12 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "onnx_surgeon/descriptions.h"
 #include "onnx_surgeon/spelling.h"
 #include "request.h"
 
 namespace onnx_surgeon::nms {
-
-enum class Units { unknown, pixels, fractions };
 
 /// What an NMS in the model was set to; unset where that is known only at run time.
 struct OldSettings {
@@ -33,7 +32,7 @@ struct Head {
   /// -1 if unknown.
   std::int64_t class_count = -1;
   BoxCoding coding{};
-  Units units = Units::unknown;
+  BoxUnits units = BoxUnits::unknown;
   /// The scores are logits.
   bool sigmoid = false;
   std::optional<OldSettings> replaces{};

@@ -21,7 +21,7 @@ Value network_picture(const Graph& graph) {
         node.op_type().ends_with("Conv"))
       break;
     if (node.is("Resize") || find_custom_operator(node) != nullptr) return node.output();
-    // A camera's bytes may be unpacked and cropped without being resized.
+    // A frame's bytes may be unpacked and cropped without being resized.
     if (pictures[0].dtype() == DataType::uint8 && picture.sole_reader() == node &&
         (relabels(node) || node.is({"Transpose", "Slice"}))) {
       picture = node.output();
@@ -31,7 +31,7 @@ Value network_picture(const Graph& graph) {
 }
 
 std::size_t height_axis(const Shape& shape) {
-  return shape[3] == Dim(3) && shape[1] != Dim(3) ? 1 : 2;
+  return image_axes(shape).value_or(ImageAxes()).height;
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ std::optional<Head> picodet_head(const Search& search, const std::vector<Value>&
               .box_type = dtype,
               .score_type = probe.dtype(levels->scores[0]),
               .class_count = probe.shape(levels->scores[0])[2],
-              .units = Units::pixels,
+              .units = BoxUnits::pixels,
               .sigmoid = sigmoid,
               .description = fmt::format("PicoDet's raw heads, and decoded them with strides {} "
                                          "and {} bins",

@@ -3,24 +3,26 @@
 #include <algorithm>
 
 #include "inputs.h"
+#include "onnx_surgeon/descriptions.h"
 
 namespace onnx_surgeon::nms {
 namespace {
 
 constexpr std::int64_t usual_side = 640;
-// A camera's rows may hold packed pixels, so this is a multiple of three too.
-constexpr std::int64_t camera_side = 3 * usual_side;
+// A frame's rows may hold packed pixels, so this is a multiple of three too.
+constexpr std::int64_t frame_side = 3 * usual_side;
 
 Shape definite_shape(const Value& input) {
   Shape shape = *input.shape();
   const bool is_picture = shape.size() == 4;
-  const std::int64_t side = input.dtype() == DataType::uint8 ? camera_side : usual_side;
+  const std::size_t channels = image_axes(shape).value_or(ImageAxes()).channels;
+  const std::int64_t side = input.dtype() == DataType::uint8 ? frame_side : usual_side;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis].size() > 0) continue;
     if (axis == 0) {
       shape[axis] = 1;
     } else if (is_picture) {
-      shape[axis] = axis == 1 && shape[3] != Dim(3) ? 3 : side;
+      shape[axis] = axis == channels ? 3 : side;
     }
   }
   return shape;

@@ -34,4 +34,12 @@ std::vector<Value> side_inputs_of(const Graph& graph, Value boxes) {
   return inputs;
 }
 
+std::optional<BoxDescription> description_of(Value boxes, BoxUnits units) {
+  const std::vector<Value> inputs = side_inputs_of(boxes.graph(), boxes);
+  if (inputs.empty()) return BoxDescription{units};
+  const auto factor = std::ranges::find(inputs, "scale_factor", &Value::name);
+  if (factor == inputs.end()) return std::nullopt;
+  return BoxDescription{BoxUnits::pixels, factor->name()};
+}
+
 }  // namespace onnx_surgeon::nms

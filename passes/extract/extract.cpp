@@ -233,6 +233,7 @@ Report extract(Model& model, const ExtractOptions& options) {
     report.changes = cleanup(model).changes;
     keep_only(graph, inputs, warnings);
   }
+  prune_records(model);
   if (faults)
     faults->require_no_new_fault("check the shapes given with " +
                                  spell_option(OptionName("type", "types")));

@@ -114,8 +114,11 @@ void make_way(Graph& graph, const std::unordered_set<std::string>& names) {
   }
 }
 
-void append_graph(Graph& graph, const Graph& other, const std::vector<Link>& links,
-                  Report& report) {
+using Renamings = std::vector<std::pair<std::string, std::string>>;
+
+/// Returns what the other's inputs and outputs are now called.
+Renamings append_graph(Graph& graph, const Graph& other, const std::vector<Link>& links,
+                       Report& report) {
   ValueMap values;
   std::unordered_set<Value> consumed;
   for (const auto& [source, input] : links) {
@@ -134,7 +137,9 @@ void append_graph(Graph& graph, const Graph& other, const std::vector<Link>& lin
   }
   make_way(graph, names);
 
+  Renamings renamings;
   const auto note_clash = [&](Value old, Value copy) {
+    renamings.emplace_back(old.name(), copy.name());
     if (copy.name() == old.name() || old.initializer()) return;
     report.warnings.push_back(fmt::format("both models have {}, so the other's is now {}",
                                           quote(old.name()), quote(copy.name())));
@@ -157,6 +162,19 @@ void append_graph(Graph& graph, const Graph& other, const std::vector<Link>& lin
     outputs.push_back(result);
   }
   graph.set_outputs(outputs);
+  return renamings;
+}
+
+/// What joins the two models leaves the interface.
+void prune_linked_records(Model& model, Model& other, const std::vector<Link>& links) {
+  std::vector<Value> outputs;
+  std::vector<Value> inputs;
+  for (const auto& [source, input] : links) {
+    if (!source.is_input()) outputs.push_back(source);
+    inputs.push_back(input);
+  }
+  prune_records(model, outputs);
+  prune_records(other, inputs);
 }
 
 Metadata joined(Metadata ours, const Metadata& theirs, Report& report) {
@@ -194,7 +212,8 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   }
   translate_symbols(graph, other.graph(), match_types(model, links, report));
   adopt_functions(model, other, report);
-  append_graph(graph, other.graph(), links, report);
+  prune_linked_records(model, other, links);
+  rename_records(other, append_graph(graph, other.graph(), links, report));
   model.set_metadata(joined(model.metadata(), other.metadata(), report));
   graph.set_metadata(joined(graph.metadata(), other.graph().metadata(), report));
   const Inference facts =

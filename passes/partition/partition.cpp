@@ -39,7 +39,10 @@ Report describe_coverage(const Matches& matches, const Target& target, bool expl
     ++kinds[printable(match.name)];
   }
   const std::size_t total = covered + matches.left_out.size();
-  Report report{.changes = matches.found.size()};
+  Report report{
+      .changes = matches.found.size(),
+      .counts = {
+          {"nodes", total}, {"covered nodes", covered}, {"partitions", matches.found.size()}}};
   report.notes.push_back(fmt::format(
       "{} takes {} of {} ({}%), in {}", printable(target.name), covered, counted(total, "node"),
       total ? covered * 100 / total : 0, counted(matches.found.size(), "partition")));

@@ -69,7 +69,7 @@ double read_range(const yaml::Fields& fields, const PerChannel& means, const Per
   return range;
 }
 
-void read_norm(const yaml::Node& section, const Picture& network, Config& config) {
+void read_norm(const yaml::Node& section, const NetworkInput& network, Config& config) {
   const yaml::Fields fields = section.fields({"mean", "std", "range"});
   const yaml::Node mean_node = fields.require("mean");
   const yaml::Node std_node = fields.require("std");
@@ -109,7 +109,7 @@ Size read_size(const yaml::Node& node, bool one_stands_for_both) {
   return {values.front(), values.back()};
 }
 
-void read_control(const yaml::Node& node, const Picture& network, Config& config) {
+void read_control(const yaml::Node& node, const NetworkInput& network, Config& config) {
   const std::vector<yaml::Node> flags = node.items();
   if (flags.size() != 4 && flags.size() != 5) {
     throw node.error(fmt::format("expected 4 or 5 flags, found {}", flags.size()))
@@ -155,7 +155,7 @@ void read_crop(const yaml::Node& node, Config& config) {
 }
 
 void read_target(const std::optional<yaml::Node>& resize, const yaml::Node& section,
-                 const Picture& network, Config& config) {
+                 const NetworkInput& network, Config& config) {
   Steps& steps = config.steps;
   if (resize) steps.resize = read_size(*resize, true);
   bool overruled = false;
@@ -176,7 +176,7 @@ void read_target(const std::optional<yaml::Node>& resize, const yaml::Node& sect
   }
 }
 
-void read_geometry(const yaml::Node& section, const Picture& network, Config& config) {
+void read_geometry(const yaml::Node& section, const NetworkInput& network, Config& config) {
   const yaml::Fields fields = section.fields({"hw", "resize", "crop", "control"});
   if (const auto hw = given(fields, "hw")) config.source = read_size(*hw, false);
   const auto control = given(fields, "control");
@@ -190,7 +190,7 @@ void read_geometry(const yaml::Node& section, const Picture& network, Config& co
 
 }  // namespace
 
-Config read_config(const std::filesystem::path& file, const Picture& network) {
+Config read_config(const std::filesystem::path& file, const NetworkInput& network) {
   const yaml::Node root = yaml::load(file);
   const yaml::Fields sections = root.fields({"norm", "preproc", "postproc"});
   const yaml::Node norm = sections.require("norm");

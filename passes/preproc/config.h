@@ -9,7 +9,7 @@
 namespace onnx_surgeon::preprocessing {
 
 /// What a network takes.
-struct Picture {
+struct NetworkInput {
   std::int64_t channels = 3;
   Size size{-1, -1};
 };
@@ -17,11 +17,11 @@ struct Picture {
 /// A YAML file, checked against the network that it is for.
 struct Config {
   Steps steps{};
-  /// The size of the camera's picture.
+  /// The size of the frame.
   Size source{-1, -1};
   std::vector<std::string> warnings{};
 };
 
-Config read_config(const std::filesystem::path& file, const Picture& network);
+Config read_config(const std::filesystem::path& file, const NetworkInput& network);
 
 }  // namespace onnx_surgeon::preprocessing

@@ -93,12 +93,33 @@ int minimum_opset(const Node& node, const Inference& facts) {
                                                        : first_opset_that_broadcasts;
 }
 
+InputDescription describe_node(const Node& node, const Inference& facts) {
+  const Steps steps = read_node(node, facts);
+  return description_of(steps, source_of(node, facts, steps).channels);
+}
+
+// Once the node has gone, only the record can tell what it did. A resize that is left out must
+// leave the record too, or it would be wrong as soon as the input is given another size.
+void leave_record(const Value& frame, const Steps& steps, const Source& source) {
+  Graph& graph = frame.graph();
+  if (&graph != &graph.model().graph() || !frame.is_input() || frame.dtype() != DataType::uint8 ||
+      frame.type().rank() != 4U) {
+    return;
+  }
+  // Several nodes may each treat one frame in their own way, and no record can say that.
+  if (frame.use_count() > 1) return;
+  InputDescription description = description_of(steps, source.channels);
+  if (!resizes(source, steps)) description.resize.reset();
+  record_input(frame, description);
+}
+
 std::vector<Value> write_steps(const Node& node, const Inference& facts, Builder& build) {
   const Steps steps = read_node(node, facts);
   const Source source = source_of(node, facts, steps);
   const auto used = [&](const std::array<float, 3>& values) {
     return std::vector(values.begin(), values.begin() + source.channels);
   };
+  leave_record(node.input(0), steps, source);
   // TensorRT allows uint8 only at the edge of a graph, so the Cast comes first.
   Value image = build.op("Cast", {node.input(0)}, {{"to", DataType::float32}});
   if (steps.has(Flag::packed)) image = unpack(build, image);
@@ -119,7 +140,8 @@ CustomOperator custom_operator() {
           .infer = result_types,
           .minimum_opset = minimum_opset,
           .lower = write_steps,
-          .batched_inputs = 1};
+          .batched_inputs = 1,
+          .describe_input = describe_node};
 }
 
 }  // namespace onnx_surgeon::preprocessing

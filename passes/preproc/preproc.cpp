@@ -14,21 +14,22 @@ namespace {
 
 struct ImageInput {
   Value value;
-  Picture picture;
+  NetworkInput network;
   bool channels_last = false;
 };
 
 std::optional<ImageInput> as_image(Value input) {
   if (!is_floating(input.dtype()) || input.type().rank() != 4) return std::nullopt;
-  const auto size = [&](std::size_t axis) {
+  const auto axes = image_axes(*input.shape());
+  if (!axes) return std::nullopt;
+  const auto size_or = [&](std::size_t axis, std::int64_t open) {
     const std::int64_t number = (*input.shape())[axis].size().value_or(0);
-    return number > 0 ? number : -1;
+    return number > 0 ? number : open;
   };
-  const auto is_channels = [&](std::size_t axis) { return size(axis) == 1 || size(axis) == 3; };
-  if (is_channels(1)) return ImageInput{input, {size(1), {size(2), size(3)}}};
-  if (is_channels(3)) return ImageInput{input, {size(3), {size(1), size(2)}}, true};
-  if (size(1) < 0) return ImageInput{input, {3, {size(2), size(3)}}};
-  return std::nullopt;
+  return ImageInput{
+      input,
+      {size_or(axes->channels, 3), {size_or(axes->height, -1), size_or(axes->width, -1)}},
+      axes->channels_last()};
 }
 
 std::string listed(const std::vector<Value>& inputs) {
@@ -73,14 +74,14 @@ ImageInput choose_image(const Graph& graph, const std::string& name) {
   return *as_image(images[0]);
 }
 
-Type camera_type(const ImageInput& image, const Config& config) {
+Type frame_type(const ImageInput& image, const Config& config) {
   const bool packed = config.steps.has(Flag::packed);
   // Two images of one model need not have the same size, so each has its own symbols.
   const auto side = [&](std::int64_t size, const char* symbol) {
     return size > 0 ? Dim(size) : Dim(image.value.name() + symbol);
   };
   return {DataType::uint8,
-          {image.value.shape()->front(), packed ? 1 : image.picture.channels,
+          {image.value.shape()->front(), packed ? 1 : image.network.channels,
            side(config.source[0], "_rows"),
            packed ? side(3 * config.source[1], "_row_bytes") : side(config.source[1], "_columns")}};
 }
@@ -122,26 +123,29 @@ Report preproc(Model& model, const PreprocOptions& options) {
     throw Error(ErrorCode::invalid_argument, spell_option("file") + " is missing");
   }
   const ImageInput image = choose_image(model.graph(), options.input);
-  const Config config = read_config(options.file, image.picture);
+  const Config config = read_config(options.file, image.network);
   const Size& target = config.steps.target;
-  const Type camera = camera_type(image, config);
+  const Type frame = frame_type(image, config);
 
+  const std::size_t old_nodes = model.graph().node_count();
   const FaultCheck faults(model);
   Transaction transaction(model);
   Builder build = Builder::at_start(model.graph());
   const Value result = add_node(build, image.value, config.steps);
   result.set_type(
-      {DataType::float32, {camera.shape()->front(), image.picture.channels, target[0], target[1]}});
+      {DataType::float32, {frame.shape()->front(), image.network.channels, target[0], target[1]}});
   Report report{
       .changes = 1,
-      .notes = {fmt::format("input {} is now {}", quote(image.value.name()), to_string(camera)),
-                printable(result.name()) + " = " + formula(config.steps, image.picture.channels)},
+      .notes = {fmt::format("input {} is now {}", quote(image.value.name()), to_string(frame)),
+                printable(result.name()) + " = " + formula(config.steps, image.network.channels)},
       .warnings = config.warnings};
   image.value.replace_uses_with(adapted(build, result, image, report));
-  image.value.set_type(camera);
+  image.value.set_type(frame);
   faults.require_no_new_fault(
       fmt::format("the network cannot take {}x{}; give another 'resize', such as a multiple of 32",
                   target[0], target[1]));
+  record_input(image.value, description_of(config.steps, image.network.channels));
+  report.counts = {{"nodes", model.graph().node_count() - old_nodes}};
   transaction.commit();
   return report;
 }

@@ -1,6 +1,10 @@
 #include "steps.h"
 
+#include <fmt/format.h>
+
+#include <charconv>
 #include <string>
+#include <utility>
 
 namespace onnx_surgeon::preprocessing {
 namespace {
@@ -34,6 +38,14 @@ Tensor setting(const Node& node, const Inference& facts, std::size_t index, std:
 Ints int_setting(const Node& node, const Inference& facts, std::size_t index, std::size_t fewest,
                  std::size_t most) {
   return setting(node, facts, index, fewest, most).cast(DataType::int32).to_ints();
+}
+
+// The node stores 1/std, from which 127.5 would come back as 127.49999.
+float std_for(float scale) {
+  float rounded = 1 / scale;
+  const std::string digits = fmt::format("{:.6g}", rounded);
+  std::from_chars(digits.data(), digits.data() + digits.size(), rounded);
+  return rounded;
 }
 
 }  // namespace
@@ -93,6 +105,21 @@ Steps read_node(const Node& node, const Inference& facts) {
                 "crop " + to_string(crop) + " is not left, top, width and height");
   }
   return steps;
+}
+
+InputDescription description_of(const Steps& steps, std::int64_t channels) {
+  InputDescription description{.resize = steps.target};
+  if (steps.has(Flag::packed)) description.layout = PixelLayout::packed;
+  if (steps.has(Flag::swap_channels)) description.channels = ChannelOrder::bgr;
+  if (channels == 1) description.channels = ChannelOrder::grey;
+  if (const Crop& crop = steps.crop; steps.crops()) {
+    description.crop = {crop.left, crop.top, crop.width, crop.height};
+  }
+  for (std::size_t c = 0; std::cmp_less(c, channels); ++c) {
+    description.mean.push_back(steps.mean[c]);
+    description.deviation.push_back(std_for(steps.scale[c]));
+  }
+  return description;
 }
 
 }  // namespace onnx_surgeon::preprocessing

@@ -58,6 +58,9 @@ Value add_node(Builder& build, Value image, const Steps& steps);
 /// Reads a node, whoever made it. Throws if it is malformed.
 Steps read_node(const Node& node, const Inference& facts);
 
+/// The steps in the library's own terms, for a frame of one or three channels.
+InputDescription description_of(const Steps& steps, std::int64_t channels);
+
 /// The node's types and lowering.
 CustomOperator custom_operator();
 

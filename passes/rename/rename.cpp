@@ -77,15 +77,19 @@ Report rename(Model& model, const RenameOptions& options) {
   require_names(options.from, index);
 
   Transaction transaction(model);
+  // A value must not inherit the record of one that had its new name and has gone.
+  prune_records(model);
   for (const std::string& name : options.from) {
     for (const Value value : index.at(name).values) value.rename(value.graph().unique_name(name));
   }
   Report report;
+  std::vector<std::pair<std::string, std::string>> renamed_values;
   for (std::size_t pair = 0; pair < options.from.size(); ++pair) {
     const std::string& from = options.from[pair];
     const std::string& to = options.to[pair];
     const auto& [values, nodes] = index.at(from);
     for (const Value value : values) give_name(value, from, to);
+    if (!values.empty()) renamed_values.emplace_back(from, to);
     for (const Node& node : values.empty() ? nodes : std::vector<Node>{}) {
       node.rename(to);
       if (node.name() == to) continue;
@@ -96,6 +100,7 @@ Report rename(Model& model, const RenameOptions& options) {
     report.notes.push_back(
         fmt::format("{} {} is now {}", values.empty() ? "node" : "value", quote(from), quote(to)));
   }
+  rename_records(model, renamed_values);
   report.counts = {{"renamed", report.changes}};
   transaction.commit();
   return report;

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "folding/declaration.h"
+#include "onnx_surgeon/census.h"
 #include "onnx_surgeon/registry.h"
 #include "rules.h"
 
@@ -52,36 +52,18 @@ void declare_options(PassDeclaration<SimplifyOptions> pass) {
   pass.option("skip", &SimplifyOptions::skip, "A rule to switch off").choices(simplify_rules());
 }
 
-/// Operators and size, before and after.
-class Census {
- public:
-  void count(const Model& model, std::size_t column) {
-    for (const Graph* graph : model.graphs()) {
-      for (const Node& node : graph->nodes()) ++operators_[node.op_type()].at(column);
-      nodes_.at(column) += graph->node_count();
-    }
-    bytes_.at(column) = folding::weight_bytes(model);
-  }
-
-  std::vector<std::string> table() const {
-    std::vector<std::string> lines;
-    const auto add = [&](const std::string& name, const auto& before, const auto& after) {
-      lines.push_back(fmt::format("{:<24} {:>12} {:>12}", name, before, after));
-    };
-    add("operator", "before", "after");
-    const std::map<std::string, Row> sorted(operators_.begin(), operators_.end());
-    for (const auto& [op_type, row] : sorted) add(printable(op_type), row[0], row[1]);
-    add("all nodes", nodes_[0], nodes_[1]);
-    add("bytes of weights", bytes_[0], bytes_[1]);
-    return lines;
-  }
-
- private:
-  using Row = std::array<std::size_t, 2>;
-  std::unordered_map<std::string, Row> operators_;
-  Row nodes_{};
-  Row bytes_{};
-};
+void add_census_table(const Census& before, const Census& after, std::vector<std::string>& lines) {
+  const auto add = [&](const std::string& name, const auto& first, const auto& second) {
+    lines.push_back(fmt::format("{:<24} {:>12} {:>12}", name, first, second));
+  };
+  std::map<std::string, std::pair<std::size_t, std::size_t>> rows;
+  for (const auto& [name, count] : before.operators) rows[name].first = count;
+  for (const auto& [name, count] : after.operators) rows[name].second = count;
+  add("operator", "before", "after");
+  for (const auto& [name, row] : rows) add(printable(name), row.first, row.second);
+  add("all nodes", before.nodes, after.nodes);
+  add("bytes of weights", before.weights.bytes, after.weights.bytes);
+}
 
 }  // namespace
 }  // namespace rules
@@ -114,8 +96,7 @@ Report simplify(Model& model, const SimplifyOptions& options) {
     return chosen;
   };
 
-  rules::Census census;
-  census.count(model, 0);
+  const Census before = take_census(model);
   Transaction transaction(model);
   Report report = folding::run_rules(model, folding_options, merges_weights, make_rules);
   if (steps->is_outdated()) {
@@ -126,8 +107,7 @@ Report simplify(Model& model, const SimplifyOptions& options) {
     report.append(more);
   }
   transaction.commit();
-  census.count(model, 1);
-  for (std::string& line : census.table()) report.notes.push_back(std::move(line));
+  rules::add_census_table(before, take_census(model), report.notes);
   return report;
 }
 

@@ -388,7 +388,12 @@ class Builder:
         output_count: int = 1,
         domain: str = "",
         name: str = "",
-    ) -> Node: ...
+        unchecked: bool = False,
+    ) -> Node:
+        """
+        Adds any node. Unless `unchecked`, it refuses an operator or attribute that the opset lacks.
+        """
+
     def constant(self, array: ArrayLike, name: str = "const") -> Value: ...
     def scalar(self, value: float, dtype: DataType) -> Value: ...
     def splice(self, source: Graph, inputs: Mapping[str, Value]) -> list[Value]:
@@ -478,6 +483,30 @@ def runtime_version() -> str:
 def run(model: Model, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
     """Runs the model on the CPU, lowering a copy first if it needs that."""
 
+class Session:
+    """A copy of a model, loaded once to run many times."""
+
+    def __init__(
+        self, model: Model, *, threads: int = 0, trust_declared_shapes: bool = False
+    ) -> None: ...
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """Nothing is converted. Other threads may run meanwhile."""
+
+def sample_inputs(
+    model: Model,
+    *,
+    inputs: Mapping[str, ArrayLike] = {},
+    shapes: Mapping[str, Sequence[int]] = {},
+    seed: int = 0,
+    side: int = 64,
+    length: int = 16,
+    positive: bool = False,
+    batch_second: bool = False,
+) -> dict[str, NDArray[Any]]:
+    """
+    The given inputs, and seeded ones for the rest. An open size is 1 for the batch, `side` in an image, and else `length`.
+    """
+
 class Comparison:
     """How a value compares with the reference's."""
 
@@ -521,6 +550,252 @@ def verify(
 ) -> Verification:
     """Runs both models on the same inputs, and compares their outputs."""
 
+def compare_tensors(
+    want: ArrayLike, got: ArrayLike, *, atol: float = 0.002, rtol: float = 0.007
+) -> Comparison:
+    """
+    A float agrees if |got - want| <= atol + rtol * |want|; anything else must be equal.
+    """
+
+def compare_outputs(
+    want: Mapping[str, ArrayLike],
+    got: Mapping[str, ArrayLike],
+    *,
+    atol: float = 0.002,
+    rtol: float = 0.007,
+) -> list[Comparison]:
+    """Compares each of `want` with the array of its name in `got`."""
+
+class WeightTotal:
+    @property
+    def tensors(self) -> int: ...
+    @property
+    def elements(self) -> int: ...
+    @property
+    def bytes(self) -> int: ...
+
+class Weight:
+    @property
+    def name(self) -> str: ...
+    @property
+    def tensor(self) -> Tensor: ...
+
+class Census:
+    """Totals over every graph. Constant nodes count as weights."""
+
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def operators(self) -> dict[str, int]:
+        """A custom operator is domain::Op."""
+
+    @property
+    def weights(self) -> WeightTotal: ...
+    @property
+    def weights_by_type(self) -> dict[DataType, WeightTotal]: ...
+    @property
+    def largest_weights(self) -> list[Weight]: ...
+    @property
+    def attribute_bytes(self) -> int: ...
+
+def take_census(model: Model) -> Census:
+    """Counts operators and weights, reading none."""
+
+class DifferenceKind(enum.Enum):
+    removed = 0
+
+    added = 1
+
+    changed = 2
+
+class Difference:
+    """One way in which two models differ."""
+
+    @property
+    def kind(self) -> DifferenceKind: ...
+    @property
+    def path(self) -> list[str]:
+        """Where, from the outside in."""
+
+    @property
+    def before(self) -> str: ...
+    @property
+    def after(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+
+def diff(first: Model, second: Model) -> list[Difference]:
+    """Values are matched by name, and nodes by their first output."""
+
+def select_nodes(
+    model: Model,
+    *,
+    operators: Sequence[str] = (),
+    names: Sequence[str] = (),
+    around: Sequence[str] = (),
+    depth: int = 2,
+) -> list[Node]:
+    """
+    The nodes of every graph that pass each filter. `operators` and `names` are globs.
+    """
+
+def to_dot(model: Model, nodes: Sequence[Node] | None = None) -> str:
+    """These nodes, or all, in Graphviz's language."""
+
+def summary_json(model: Model, nodes: Sequence[Node] | None = None) -> str:
+    """
+    The interface, the census and any nodes, as `inspect --json` prints them.
+    """
+
+class PixelLayout(enum.Enum):
+    """[B,C,H,W], [B,H,W,C] or [B,1,H,3W]."""
+
+    planar = 0
+
+    interleaved = 1
+
+    packed = 2
+
+class ChannelOrder(enum.Enum):
+    rgb = 0
+
+    bgr = 1
+
+    grey = 2
+
+class InputDescription:
+    """The frame that a uint8 input takes, and what the model does to it."""
+
+    def __init__(
+        self,
+        layout: PixelLayout,
+        channels: ChannelOrder,
+        *,
+        crop: Sequence[int] | None = None,
+        resize: Sequence[int] | None = None,
+        mean: Sequence[float] = (),
+        std: Sequence[float] = (),
+    ) -> None: ...
+    @property
+    def layout(self) -> PixelLayout: ...
+    @property
+    def channels(self) -> ChannelOrder: ...
+    @property
+    def crop(self) -> list[int] | None:
+        """Left, top, width and height."""
+
+    @property
+    def resize(self) -> list[int] | None:
+        """Height and width."""
+
+    @property
+    def mean(self) -> list[float]: ...
+    @property
+    def std(self) -> list[float]: ...
+
+def describe_input(input: Value) -> InputDescription | None:
+    """
+    What the model has recorded, or else what a plugin says of its own node.
+    """
+
+def record_input(input: Value, description: InputDescription) -> None: ...
+
+class BoxUnits(enum.Enum):
+    """Of the image that the network sees."""
+
+    unknown = 0
+
+    pixels = 1
+
+    fractions = 2
+
+class BoxDescription:
+    """What an output of boxes means."""
+
+    def __init__(self, units: BoxUnits, divided_by: str = "") -> None: ...
+    @property
+    def units(self) -> BoxUnits: ...
+    @property
+    def divided_by(self) -> str:
+        """An input with factors for y and x."""
+
+def describe_boxes(output: Value) -> BoxDescription | None: ...
+def record_boxes(output: Value, description: BoxDescription) -> None: ...
+def load_image(path: str | os.PathLike[str]) -> NDArray[Any]:
+    """A PNG or a JPEG, upright, as uint8 [H,W,3] in RGB."""
+
+def save_png(image: ArrayLike, path: str | os.PathLike[str]) -> None: ...
+
+class FedImage:
+    """An image as an input takes it."""
+
+    @property
+    def tensor(self) -> Tensor: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def warnings(self) -> list[str]: ...
+    @property
+    def region(self) -> list[float] | None:
+        """The left, top, width and height that the network sees."""
+
+    @property
+    def network_size(self) -> list[float] | None:
+        """The width and height at which it does."""
+
+def feed_image(
+    image: ArrayLike,
+    input: Value,
+    *,
+    mean: float | Sequence[float] = (),
+    std: float | Sequence[float] = (),
+    channels: str | None = None,
+) -> FedImage:
+    """
+    Lays an RGB image out as the model has recorded. A float input gets (pixel - mean) / std. `channels` is rgb, bgr or grey.
+    """
+
+def class_names(model: Model) -> dict[int, str]:
+    """Those in the model's metadata."""
+
+def load_class_names(path: str | os.PathLike[str]) -> dict[int, str]:
+    """From YAML, JSON, or one a line."""
+
+class Detection:
+    def __init__(
+        self, box: Sequence[float], score: float, category: int, name: str = ""
+    ) -> None: ...
+    @property
+    def box(self) -> list[float]:
+        """Left, top, right and bottom, in the image's own pixels."""
+
+    @property
+    def score(self) -> float: ...
+    @property
+    def category(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+
+class Detections:
+    @property
+    def found(self) -> list[Detection]: ...
+    @property
+    def warnings(self) -> list[str]: ...
+
+def read_detections(
+    model: Model,
+    fed: FedImage,
+    inputs: Mapping[str, ArrayLike],
+    outputs: Mapping[str, ArrayLike],
+    names: Mapping[int, str] = {},
+) -> Detections:
+    """
+    The first image's detections in one run of the model, mapped back onto the image.
+    """
+
+def draw_detections(image: ArrayLike, detections: Sequence[Detection]) -> NDArray[Any]:
+    """A copy of the image, with the boxes and their labels on it."""
+
 class Report:
     """What a pass did. The wording may change."""
 
@@ -530,11 +805,19 @@ class Report:
     def notes(self) -> list[str]: ...
     @property
     def warnings(self) -> list[str]: ...
+    @property
+    def counts(self) -> dict[str, int]:
+        """The figures, by the keys that docs/reports.md lists."""
 
 class Match:
     """The values that a pattern's names stood for."""
 
     def __getitem__(self, arg: str, /) -> Value: ...
+    def __contains__(self, arg: str, /) -> bool: ...
+    @property
+    def result(self) -> Value:
+        """What the whole pattern stood for."""
+
     def node(self, name: str) -> Node: ...
 
 def replace_pattern(
@@ -547,5 +830,8 @@ def replace_pattern(
 def run_recipe(
     model: Model, path: str | os.PathLike[str], *, verify: bool = False
 ) -> list[Report]: ...
+def simplify_rules() -> list[str]:
+    """The rules that `skip=` of passes.simplify can name."""
+
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Loads a plugin, whose passes then appear in `passes`."""

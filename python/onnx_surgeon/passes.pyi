@@ -30,22 +30,22 @@ def add_nms(
     """
     End a Paddle or YOLO detector in TensorRT's EfficientNMS_TRT node.
 
-    topk: The most detections for one picture; by default a replaced NMS's, or 100
-    iou_thres: A box whose IoU with a better one reaches this goes; by default a replaced NMS's, or 0.45
-    conf_thres: The lowest score that is kept; by default a replaced NMS's, or 0.25
-    batch_size: Fix the batch size of the inputs
+    topk: The most detections for one picture; by default a replaced NMS's, or 100 (from 1 to 100000)
+    iou_thres: A box whose IoU with a better one reaches this goes; by default a replaced NMS's, or 0.45 (above 0 and at most 1)
+    conf_thres: The lowest score that is kept; by default a replaced NMS's, or 0.25 (from 0 to 1)
+    batch_size: Fix the batch size of the inputs (at least 1)
     img_size: Fix an open picture size: SIDE or HEIGHTxWIDTH
-    background_class: A class to ignore, or -1 for none; by default a replaced NMS's
+    background_class: A class to ignore, or -1 for none; by default a replaced NMS's (at least -1)
     class_agnostic: Let boxes suppress those of other classes
     domain: The node's domain; may be empty, which ONNX's checker refuses (default: trt.plugins)
     keep_scale_factor: Keep Paddle's scale_factor input, and give boxes in the original picture's pixels
-    layout: The family of the head, where the graph does not show it
+    layout: The family of the head, where the graph does not show it (ppyoloe, picodet, yolov5, yolov6, yolov7, yolov8, yolo11 or yolox)
     best_class_only: Give each box its best class alone
-    classes: Keep only these classes, such as 0,2
+    classes: Keep only these classes, such as 0,2 (at least 0)
     boxes: The value that holds the boxes, for any other detector
     scores: The value that holds the scores, for any other detector
-    box_coding: Two corners, or a centre and a size, where the graph does not show it; yx has y first
-    score_activation: What makes probabilities of the scores, where the graph does not show it
+    box_coding: Two corners, or a centre and a size, where the graph does not show it; yx has y first (corners, centre, corners-yx or centre-yx)
+    score_activation: What makes probabilities of the scores, where the graph does not show it (none or sigmoid)
     """
 
 def cleanup(
@@ -150,7 +150,7 @@ def lower(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
 def merge(
     model: onnx_surgeon.Model,
     /,
-    file: str | os.PathLike[str],
+    file: str | os.PathLike[str] | onnx_surgeon.Model,
     *,
     connect: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
 ) -> onnx_surgeon.Report:
@@ -199,7 +199,7 @@ def set_opset(model: onnx_surgeon.Model, /, version: int) -> onnx_surgeon.Report
     """
     Convert the model to another opset, up or down.
 
-    version: The version of ONNX's own operator set
+    version: The version of ONNX's own operator set (from 7 to 29)
     """
 
 def set_shapes(
@@ -237,7 +237,7 @@ def simplify(
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
     trust_dim_names: Take axes of the inputs that have one name to have one size
-    skip: A rule to switch off
+    skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-around, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-slices, slices-to-split, slice-to-index, reshape-index, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-layer-norm, complete-layer-norm, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
     """
 
 def toposort(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:

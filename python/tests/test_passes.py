@@ -117,3 +117,60 @@ def test_a_plugins_pass_gets_a_function(swish: Model) -> None:
     assert "(default: com.example)" in fuse_swish.__doc__
     fuse_swish(swish, domain="org.mine")
     assert op_types(swish) == ["FastSwish"] and "org.mine" in swish.opsets
+
+
+def test_merge_takes_a_model(swish: Model) -> None:
+    source, target = swish.graph.outputs[0].name, swish.graph.inputs[0].name
+    with pytest.raises(Error, match="merge: .*conect"):
+        passes.merge(swish, swish, conect={source: target})
+    report = passes.merge(swish, swish, connect={source: target})
+    assert op_types(swish) == ["Sigmoid", "Mul"] * 2 and len(swish.graph.inputs) == 1
+    assert report.counts == {"nodes": 2}
+
+
+def test_freeze_input_takes_arrays() -> None:
+    model = surgeon.from_text("""<ir_version: 8, opset_import: ["" : 17]>
+        g (int32[A,B] x, float[1,2] f) => (int32[A,B] y) { y = Neg(x) }""")
+    grid = np.arange(6).reshape(2, 3)
+    for wrong in ({"x": grid + 0.5}, {"f": np.ones((2, 1), np.float32)}):
+        with pytest.raises(Error) as raised:
+            passes.freeze_input(model, value=wrong)
+        assert raised.value.code == ErrorCode.shape_mismatch
+    passes.freeze_input(model, value={"x": grid, "f": [1, 2]})
+    assert not model.graph.inputs
+    assert surgeon.run(model, {})["y"].tolist() == (-grid).tolist()
+
+
+def test_a_match_knows_its_names_and_its_result(swish: Model) -> None:
+    seen = []
+
+    def look(match: Match, build: Builder) -> None:
+        seen.append(("gate" in match, "other" in match, match.result == swish.graph.outputs[0]))
+
+    surgeon.replace_pattern(swish, "Mul(x, gate = Sigmoid(x))", look)
+    assert seen == [(True, False, True)]
+
+
+def test_a_builder_refuses_what_the_opset_lacks() -> None:
+    model = Model(opset=17)
+    x = model.graph.add_input("x", surgeon.Type(surgeon.DataType.float32, [2]))
+    build = Builder.at_end(model.graph)
+    with pytest.raises(Error, match="Gelu"):
+        build.op("Gelu", [x])
+    with pytest.raises(Error, match="axes"):
+        build.node("Softmax", [x], {"axes": 0})
+    assert op_types(model) == []
+    build.node("Gelu", [x], unchecked=True)
+    assert op_types(model) == ["Gelu"]
+
+
+def test_options_are_spelt_and_explained_for_python(detector: Model) -> None:
+    with pytest.raises(Error, match="iou_thres=") as raised:
+        passes.add_nms(detector, iou_thres=2)
+    assert "--" not in str(raised.value)
+    with pytest.raises(Error, match="from_= and to="):
+        passes.rename(detector, to="x")
+    assert "yolov5" in passes.add_nms.__doc__ and "at most 1" in passes.add_nms.__doc__
+    rule = surgeon.simplify_rules()[-1]
+    assert rule in passes.simplify.__doc__
+    assert rule not in passes.simplify(detector, skip=rule).counts

@@ -99,7 +99,7 @@ TEST_CASE("a bad or unsuitable photo is refused, and a guessed scale is said") {
   shell.expect(1, "onnx-surgeon run m.onnx --input huge.jpg", {"61680x61680", "limit"});
 }
 
-TEST_CASE("packing, channel order and crop are read from PreProc, lowered or not") {
+TEST_CASE("packing, channel order and crop are read from the record, lowered or not") {
   const Shell shell;
   shell.add_model("net.onnx", fixed_detector);
   write_file(shell / "p.yaml",

@@ -13,12 +13,15 @@
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/pipeline.h"
 #include "onnx_surgeon/registry.h"
-#include "oracle.h"
+#include "onnx_surgeon/runtime.h"
 #include "sketch.h"
 #include "support/support.h"
 
 namespace onnx_surgeon::test {
 namespace {
+
+/// Starting threads would take longer than running these models.
+constexpr SessionOptions one_thread{.threads = 1, .trust_declared_shapes = true};
 
 struct Case {
   std::uint64_t seed = 0;
@@ -166,7 +169,7 @@ void compare(const NamedTensors& want, const NamedTensors& got, double tolerance
   }
 }
 
-bool never_runs(const Oracle& original, const Model& result) {
+bool never_runs(const Session& original, const Model& result) {
   Random random(0);
   for (int size = 0; size < 20; ++size) {
     if (unless_refused([&] { return original.run(random_inputs(result, random, Sizes::by_name)); }))
@@ -192,7 +195,7 @@ Verdict judge(const Case& trial) {
   Model model = from_bytes(to_bytes(random_model(trial.seed, trial.motifs)));
   const auto original = unless_refused([&] {
     check(model);
-    return Oracle(model);
+    return Session(model, one_thread);
   });
   Verdict verdict;
   if (!original) return verdict;
@@ -208,13 +211,13 @@ Verdict judge(const Case& trial) {
       apply(filled, model);
       is_half = step.pass == "fp16";
     }
-    std::optional<Oracle> result;
+    std::optional<Session> result;
     for (const Sizes kind : {Sizes::by_name, Sizes::each_its_own, Sizes::some_empty}) {
       if (kind == Sizes::some_empty && crashes_on_empty) continue;
       inputs = random_inputs(model, random, kind);
       const auto want = unless_refused([&] { return original->run(inputs); });
       if (!want) continue;
-      if (!result) result.emplace(model);
+      if (!result) result.emplace(model, one_thread);
       compare(*want, result->run(inputs), tolerance, is_half);
       verdict.counts = true;
     }

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "folding.h"
+#include "onnx_surgeon/census.h"
 #include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon::folding {

@@ -28,9 +28,6 @@ class WeightPool {
   std::vector<bool> pooled_;
 };
 
-/// The bytes of all weights and Constant nodes.
-std::size_t weight_bytes(const Model& model);
-
 /// Takes the inputs that have defaults off the interface if asked to, or says that they stay.
 void handle_defaults(Model& model, bool freeze, Report& report);
 

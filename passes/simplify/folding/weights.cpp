@@ -46,21 +46,6 @@ Value WeightPool::representative(Value weight) {
   return weight;
 }
 
-std::size_t weight_bytes(const Model& model) {
-  std::size_t total = 0;
-  for (const Graph* graph : model.graphs()) {
-    for (const Value& weight : graph->initializers()) {
-      if (const auto tensor = weight.initializer()) total += tensor->byte_size();
-    }
-    for (const Node& node : graph->nodes()) {
-      const auto tensor =
-          node.is("Constant") && node.output() ? node.output().constant() : std::nullopt;
-      if (tensor) total += tensor->byte_size();
-    }
-  }
-  return total;
-}
-
 void handle_defaults(Model& model, bool freeze, Report& report) {
   std::size_t count = 0;
   for (const Value& input : model.graph().inputs()) {

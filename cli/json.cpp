@@ -1,0 +1,93 @@
+#include "json.h"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+namespace onnx_surgeon::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// As ASCII, no name can hold a control character for the terminal.
+std::string json_text(const Json& root) {
+  return root.dump(2, ' ', true, Json::error_handler_t::replace);
+}
+
+Json json_of(const Comparison& comparison) {
+  return {{"name", comparison.name},
+          {"agrees", comparison.agrees},
+          {"largest_error", comparison.largest_error},
+          {"mismatches", comparison.mismatches},
+          {"summary", comparison.summary}};
+}
+
+Json json_of(const Verification& verification) {
+  Json entry{{"agrees", verification.agrees},
+             {"inputs", Json::array()},
+             {"outputs", Json::array()},
+             {"first_difference", nullptr},
+             {"warnings", verification.warnings}};
+  for (const auto& [name, tensor] : verification.inputs) {
+    entry["inputs"].push_back({{"name", name}, {"type", to_string(tensor.type())}});
+  }
+  for (const Comparison& output : verification.outputs) entry["outputs"].push_back(json_of(output));
+  if (verification.first_difference) {
+    Json& first = entry["first_difference"];
+    first = json_of(*verification.first_difference);
+    first["node"] = verification.first_node;
+  }
+  return entry;
+}
+
+Json json_of(const std::vector<std::filesystem::path>& files) {
+  Json list = Json::array();
+  for (const auto& file : files) list.push_back(file.string());
+  return list;
+}
+
+}  // namespace
+
+std::string edit_json(const StepResults& steps, const SavedFiles& saved) {
+  Json root{{"steps", Json::array()},
+            {"data_files", json_of(saved.data_files)},
+            {"old_data_files", json_of(saved.old_data_files)}};
+  for (const auto& [pass, result] : steps) {
+    root["steps"].push_back(
+        {{"pass", pass},
+         {"changes", result.report.changes},
+         {"counts", result.report.counts},
+         {"notes", result.report.notes},
+         {"warnings", result.report.warnings},
+         {"seconds", result.seconds},
+         {"verification", result.verification ? json_of(*result.verification) : Json()}});
+  }
+  return json_text(root);
+}
+
+std::string diff_json(const std::vector<Difference>& differences) {
+  constexpr std::array kinds{"removed", "added", "changed"};
+  Json root{{"equal", differences.empty()}, {"differences", Json::array()}};
+  for (const Difference& each : differences) {
+    root["differences"].push_back({{"kind", kinds.at(static_cast<std::size_t>(each.kind))},
+                                   {"path", each.path},
+                                   {"before", each.before},
+                                   {"after", each.after},
+                                   {"summary", each.summary}});
+  }
+  return json_text(root);
+}
+
+std::string verify_json(const Verification& verification, const VerifyOptions& options) {
+  Json root = json_of(verification);
+  root["atol"] = options.atol;
+  root["rtol"] = options.rtol;
+  return json_text(root);
+}
+
+std::string check_json(const Error* fault) {
+  return json_text({{"valid", fault == nullptr},
+                    {"message", fault ? fault->message() : ""},
+                    {"hint", fault ? fault->hint() : ""}});
+}
+
+}  // namespace onnx_surgeon::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+// What `--json` prints. docs/reports.md has the shapes.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "onnx_surgeon/diff.h"
+#include "onnx_surgeon/io.h"
+#include "onnx_surgeon/pipeline.h"
+
+namespace onnx_surgeon::cli {
+
+/// Each pass's name, with what it did.
+using StepResults = std::vector<std::pair<std::string, StepResult>>;
+
+std::string edit_json(const StepResults& steps, const SavedFiles& saved);
+std::string diff_json(const std::vector<Difference>& differences);
+std::string verify_json(const Verification& verification, const VerifyOptions& options);
+/// `fault` is null for a valid model.
+std::string check_json(const Error* fault);
+
+}  // namespace onnx_surgeon::cli

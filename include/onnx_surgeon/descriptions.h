@@ -1,0 +1,94 @@
+#pragma once
+
+// What a model's image inputs take and what its boxes mean, and the records of that in the model's
+// metadata. docs/preproc.md has their format.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "onnx_surgeon/model.h"
+
+namespace onnx_surgeon {
+
+/// Which axis of a batch of images is which. The width follows the height.
+struct ImageAxes {
+  std::size_t channels = 1;
+  std::size_t height = 2;
+  std::size_t width = 3;
+
+  bool channels_last() const { return channels == 3; }
+};
+
+/// [B,C,H,W] if C is 1 or 3; else [B,H,W,C] if that C is; else [B,C,H,W] if C is open. Any other
+/// shape is no image's.
+ONNX_SURGEON_API std::optional<ImageAxes> image_axes(const Shape& shape);
+
+enum class PixelLayout {
+  planar,       ///< [B,C,H,W]
+  interleaved,  ///< [B,H,W,C]
+  packed,       ///< [B,1,H,3W]
+};
+
+enum class ChannelOrder { rgb, bgr, grey };
+
+struct CropBox {
+  std::int64_t left = 0;
+  std::int64_t top = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  bool operator==(const CropBox&) const = default;
+};
+
+/// The frame that a uint8 input takes, and what the model does to it before the network sees it.
+struct InputDescription {
+  PixelLayout layout = PixelLayout::planar;
+  ChannelOrder channels = ChannelOrder::rgb;
+  /// In the frame's pixels.
+  std::optional<CropBox> crop{};
+  /// The height and width to which the crop, or else the frame, is stretched.
+  std::optional<std::array<std::int64_t, 2>> resize{};
+  /// The network then gets (pixel - mean) / deviation. Both are in the frame's channel order.
+  std::vector<float> mean{};
+  std::vector<float> deviation{};
+
+  bool operator==(const InputDescription&) const = default;
+};
+
+enum class BoxUnits {
+  unknown,
+  pixels,     ///< Of the image that the network sees.
+  fractions,  ///< Of that image's width and height.
+};
+
+/// What the numbers in an output of boxes mean.
+struct BoxDescription {
+  BoxUnits units = BoxUnits::unknown;
+  /// An input that holds a factor for y and one for x, by which the model has divided the boxes.
+  std::string divided_by{};
+
+  bool operator==(const BoxDescription&) const = default;
+};
+
+/// What the model has recorded of this input or output. Without a record, what a plugin says of its
+/// own node there. Throws if the record is malformed, is of another version, or no longer fits.
+ONNX_SURGEON_API std::optional<InputDescription> describe_input(const Value& input);
+ONNX_SURGEON_API std::optional<BoxDescription> describe_boxes(const Value& output);
+
+/// Writes the record, in place of any other. Throws if it does not fit.
+ONNX_SURGEON_API void record_input(const Value& input, const InputDescription& description);
+ONNX_SURGEON_API void record_boxes(const Value& output, const BoxDescription& description);
+
+// Records go by the names of values, so a pass that changes the interface calls these.
+
+/// Follows values from their old names to their new ones, all at once.
+ONNX_SURGEON_API void rename_records(Model& model,
+                                     const std::vector<std::pair<std::string, std::string>>& names);
+/// Removes the records of what is no longer an input or an output, and those of `leaving`.
+ONNX_SURGEON_API void prune_records(Model& model, const std::vector<Value>& leaving = {});
+
+}  // namespace onnx_surgeon

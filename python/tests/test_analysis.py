@@ -1,0 +1,96 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx_surgeon as surgeon
+import pytest
+from onnx_surgeon import ChannelOrder, Error, ErrorCode, Model, PixelLayout, passes
+
+
+def test_a_session_outlives_its_model_and_serves_threads(classifier: Model) -> None:
+    session = surgeon.Session(classifier.clone(), threads=1)
+    samples = [surgeon.sample_inputs(classifier, seed=seed) for seed in range(4)]
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(session.run, samples))
+    for inputs, outputs in zip(samples, results, strict=True):
+        (same,) = surgeon.compare_outputs(surgeon.run(classifier, inputs), outputs, rtol=0)
+        assert same.name == "probabilities" and same.agrees
+    assert not np.array_equal(results[0]["probabilities"], results[1]["probabilities"])
+    with pytest.raises(Error, match="float64"):
+        session.run({"image": np.zeros((1, 3, 32, 32))})
+
+
+def test_samples_take_shapes_and_arrays_are_compared(classifier: Model) -> None:
+    image = surgeon.sample_inputs(classifier, shapes={"image": [2, 3, 32, 32]})["image"]
+    assert image.shape == (2, 3, 32, 32) and image.dtype == np.float32
+    found = surgeon.compare_tensors([1.0, 2.0], [1.0, 2.5])
+    assert (found.agrees, found.mismatches, found.largest_error) == (False, 1, 0.5)
+    assert surgeon.compare_tensors([1.0, 2.0], [1.0, 2.5], atol=0.5).agrees
+
+
+def test_census_diff_and_selection(swish: Model, classifier: Model) -> None:
+    assert surgeon.take_census(swish).operators == {"Mul": 1, "Sigmoid": 1}
+    census = surgeon.take_census(classifier)
+    assert census.weights.bytes == sum(t.bytes for t in census.weights_by_type.values()) > 0
+
+    changed = classifier.clone()
+    assert surgeon.diff(classifier, changed) == []
+    changed.graph.value("dense_bias").set_initializer(np.array([3, 0, 0], np.float32))
+    (difference,) = surgeon.diff(classifier, changed)
+    assert difference.kind == surgeon.DifferenceKind.changed
+    assert difference.path == ["weight 'dense_bias'"]
+
+    nodes = surgeon.select_nodes(swish.clone(), operators=["sig*"])
+    model = nodes[0].graph.model
+    assert "Sigmoid" in surgeon.to_dot(model, nodes) and "Mul" not in surgeon.to_dot(model, nodes)
+    assert len(json.loads(surgeon.summary_json(model, nodes))["nodes"]) == 1
+    with pytest.raises(Error, match="another model"):
+        surgeon.to_dot(swish, nodes)
+
+
+def test_a_picture_goes_in_and_boxes_come_out(
+    detector: Model, testdata: Path, tmp_path: Path
+) -> None:
+    (tmp_path / "p.yaml").write_text(
+        "norm: {mean: 127.5, std: 127.5}\npreproc: {control: [1,0,0,0]}"
+    )
+    passes.preproc(detector, tmp_path / "p.yaml")
+    passes.add_nms(detector)
+    passes.lower(detector)
+    passes.partition(detector, "bnns")
+    frame = detector.graph.input("image")
+    described = surgeon.describe_input(frame)
+    assert described and described.channels == ChannelOrder.bgr and described.resize == [128, 192]
+
+    image = surgeon.load_image(testdata / "scene.png")
+    fed = surgeon.feed_image(image, frame)
+    assert np.array_equal(fed.tensor.numpy()[0], image[..., ::-1].transpose(2, 0, 1))
+    inputs = {"image": fed.tensor}
+    found = surgeon.read_detections(detector, fed, inputs, surgeon.run(detector, inputs)).found
+    assert len(found) == 5
+    for each in found:
+        left, top, right, bottom = each.box
+        centre = image[int(top + bottom) // 2, int(left + right) // 2]
+        assert each.name == ["red", "green", "blue"][centre.argmax()]
+
+    drawn = surgeon.draw_detections(image, found)
+    surgeon.save_png(drawn, tmp_path / "boxes.png")
+    assert np.array_equal(surgeon.load_image(tmp_path / "boxes.png"), drawn)
+    assert not np.array_equal(drawn, image)
+
+
+def test_a_model_of_ones_own_is_described() -> None:
+    model = surgeon.from_text("""<ir_version: 8, opset_import: ["" : 17]>
+        g (uint8[1,H,W,3] x, float[1,3,1,1] f) => (uint8[1,H,W,3] y) { y = Identity(x) }""")
+    x, f = model.graph.inputs
+    pixel = np.array([[[1, 2, 3]]], np.uint8)
+    assert surgeon.describe_input(x) is None
+    surgeon.record_input(x, surgeon.InputDescription(PixelLayout.interleaved, ChannelOrder.bgr))
+    assert surgeon.feed_image(pixel, x).tensor.numpy().ravel().tolist() == [3, 2, 1]
+    scaled = surgeon.feed_image(pixel, f, mean=1, std=[1, 2, 4])
+    assert scaled.tensor.numpy().ravel().tolist() == [0, 0.5, 0.5] and not scaled.warnings
+    assert "mean= and std=" in surgeon.feed_image(pixel, f).warnings[0]
+    with pytest.raises(Error) as raised:
+        surgeon.feed_image(pixel[0], x)
+    assert raised.value.code == ErrorCode.shape_mismatch

@@ -1,0 +1,55 @@
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+
+#include "onnx_surgeon/compare.h"
+#include "onnx_surgeon/samples.h"
+#include "support/support.h"
+
+namespace onnx_surgeon::test {
+
+TEST_CASE("a session runs many times, after its model has gone") {
+  Session first(parse("g (float[N] x) => (float[N] y) { y = Neg(x) }"), {.threads = 1});
+  const Session session = std::move(first);
+  for (const std::vector<float>& x : {std::vector<float>{1, 2}, {3, 4, 5}}) {
+    const NamedTensors outputs = session.run({{"x", Tensor::of(x)}});
+    CHECK(outputs.at(0).second.to_doubles().back() == -x.back());
+  }
+  CHECK(error_of([&] { session.run({}); }).code() == ErrorCode::not_found);
+  CHECK(error_of([&] { session.run({{"x", Tensor::of(Ints{1})}}); }).code() ==
+        ErrorCode::shape_mismatch);
+}
+
+TEST_CASE("sample inputs follow the seed, the given shapes and the symbols") {
+  const Model model = parse(R"(
+    g (float[N,3,H,W] image, float[N,L] words) => (float[N,3,H,W] a, float[N,L] b) {
+      a = Sqrt(image)  b = Neg(words)
+    })");
+  const NamedTensors inputs =
+      sample_inputs(model, {.shapes = {{"words", {2, 5}}}, .side = 8, .positive = true});
+  CHECK(inputs.at(0).second.dims() == Ints{2, 3, 8, 8});
+  CHECK(inputs.at(1).second.dims() == Ints{2, 5});
+  for (const double root : run(model, inputs).at(0).second.to_doubles()) REQUIRE(root > 0);
+  CHECK(sample_inputs(model) == sample_inputs(model));
+  CHECK(sample_inputs(model) != sample_inputs(model, {.seed = 1}));
+  CHECK(error_of([&] { sample_inputs(model, {.side = -1}); }).code() ==
+        ErrorCode::invalid_argument);
+}
+
+TEST_CASE("tensors are compared within a tolerance, and outputs by name") {
+  const Tensor want = Tensor::of(std::vector<float>{1, 2, NAN});
+  const Tensor got = Tensor::of(std::vector<float>{1, 2.5, NAN});
+  const Comparison strict = compare_tensors(want, got);
+  CHECK_FALSE(strict.agrees);
+  CHECK(strict.mismatches == 1);
+  CHECK(strict.largest_error == 0.5);
+  CHECK(compare_tensors(want, got, {.atol = 0.5, .rtol = 0}).agrees);
+  CHECK(error_of([&] { compare_tensors(want, got, {.atol = -1}); }).code() ==
+        ErrorCode::invalid_argument);
+
+  const auto both = compare_outputs({{"a", want}, {"b", want}}, {{"b", want}});
+  REQUIRE(both.size() == 2);
+  CHECK((both[0].name == "a" && !both[0].agrees));
+  CHECK((both[1].name == "b" && both[1].agrees));
+}
+
+}  // namespace onnx_surgeon::test
