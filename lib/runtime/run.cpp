@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "ir/expansion.h"
+#include "onnx_surgeon/ir_version.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/passes/lower.h"
 
@@ -40,6 +41,12 @@ Model runnable_copy(const Model& model) {
   detail::require_bounded_expansion(model);
   Model copy = model.clone();
   if (needs_lowering(copy)) lower(copy);
+  // A runtime refuses a newer IR version than its own, though few models need theirs.
+  constexpr int ir_version_of_oldest_runtime = 8;
+  if (copy.ir_version() > ir_version_of_oldest_runtime) {
+    lower_ir_version(copy);
+    copy.require_ir_version(ir_version_of_oldest_runtime);
+  }
   return copy;
 }
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "onnx_surgeon/io.h"
+#include "onnx_surgeon/spelling.h"
 #include "runtime/library.h"
 #include "runtime/run.h"
 #include "runtime/staging.h"
@@ -41,7 +42,13 @@ void require_success(const OrtApi& api, OrtStatus* status) {
   api.ReleaseStatus(status);
   std::ranges::replace(message, '\n', ' ');
   message.erase(message.find_last_not_of(' ') + 1);
-  throw Error(ErrorCode::runtime_failure, "ONNX Runtime: " + printable(message));
+  const bool is_too_old = message.find("is under development") != std::string::npos ||
+                          message.find("Unsupported model IR version") != std::string::npos;
+  throw Error(ErrorCode::runtime_failure, "ONNX Runtime: " + printable(message))
+      .hint(is_too_old ? "the model is newer than this runtime: name a newer one in "
+                         "ONNX_SURGEON_ORT, or first run " +
+                             spell_pass("set-opset", "N")
+                       : "");
 }
 
 const Ort& ort() {

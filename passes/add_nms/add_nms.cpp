@@ -184,15 +184,15 @@ void mend_declared_types(const Model& model) {
 
 Report add_nms(Model& model, const AddNmsOptions& options) {
   using namespace nms;
-  const Request request = read_request(options);
+  const ParsedOptions parsed = parse_options(options);
   check_model(model);
   Graph& graph = model.graph();
   Report report{.changes = 1};
 
   Transaction transaction(model);
-  if (request.image_size) fix_picture_size(graph, *request.image_size);
+  if (parsed.image_size) fix_picture_size(graph, *parsed.image_size);
   Builder build = Builder::at_end(graph);
-  Head head = find_head({graph, Probe(model), request, build, report});
+  Head head = find_head({graph, ConcreteFacts(model), parsed, build, report});
   remove_scaling(graph, head, options, report);
   report.notes = {"found " + head.description, pixel_note(graph, head),
                   "removed the outputs " + names_of(graph.outputs())};
@@ -208,8 +208,8 @@ Report add_nms(Model& model, const AddNmsOptions& options) {
 
   end_in_node(graph, head, parameters, options.domain);
   remove_old_ending(model, report);
-  if (request.image_size || options.batch_size) {
-    if (const auto fault = Probe(model).fault()) {
+  if (parsed.image_size || options.batch_size) {
+    if (const auto fault = ConcreteFacts(model).fault()) {
       throw Error(ErrorCode::shape_mismatch, "the model cannot run with this " +
                                                  spell_option("img-size") + " or " +
                                                  spell_option("batch-size") + ": " + *fault);

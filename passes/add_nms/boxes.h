@@ -21,10 +21,11 @@ struct Convention {
 
 /// Sets the head's coding and units. Throws if the boxes are not decoded or not one list for each
 /// picture, if their coding is neither shown nor given, or if --box-coding contradicts the graph.
-void read_boxes(const Search& search, const BoxColumns& boxes, const Convention& usual, Head& head);
+void read_boxes(const HeadContext& context, const BoxColumns& boxes, const Convention& usual,
+                Head& head);
 
 /// For boxes whose coding is certain: throws if --box-coding says otherwise.
-void require_coding(const Search& search, bool centres);
+void require_coding(const HeadContext& context, bool centres);
 
 Error not_decoded(Value tensor);
 Error oriented(Value tensor);

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "fixed_numbers.h"
-#include "flow.h"
+#include "picture_inputs.h"
 
 namespace onnx_surgeon::nms {
 

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <utility>
 
-#include "flow.h"
+#include "picture_inputs.h"
 
 namespace onnx_surgeon::nms {
 namespace {

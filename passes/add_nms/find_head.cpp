@@ -26,14 +26,14 @@ void refuse_other_tasks(const Labels& labels) {
 }
 
 // Exporters end each output in a copy, quantisers in an integer, and `exclude_nms` in a sum.
-Value end_of(Value output, const Probe& probe) {
+Value end_of(Value output, const ConcreteFacts& concrete) {
   Value end = look_through(output, {"Identity", "QuantizeLinear"});
   const auto sum = look_through(end, relabels).producer_if("ReduceSum");
-  if (!sum || std::ranges::any_of(probe.shape(output), [](std::int64_t n) { return n != 1; })) {
+  if (!sum || std::ranges::any_of(concrete.shape(output), [](std::int64_t n) { return n != 1; })) {
     return end;
   }
   end = sum->input(0);
-  while (probe.shape(end).size() < 3) {
+  while (concrete.shape(end).size() < 3) {
     const auto node = end.producer();
     if (!node || !(relabels(*node) || node->is("ReduceSum"))) break;
     end = node->input(0);
@@ -41,35 +41,37 @@ Value end_of(Value output, const Probe& probe) {
   return end;
 }
 
-std::string listing(const std::vector<Value>& values, const Probe& probe, std::size_t most) {
+std::string listing(const std::vector<Value>& values, const ConcreteFacts& concrete,
+                    std::size_t most) {
   std::vector<std::string> words;
-  for (const Value& value : values | std::views::take(most)) words.push_back(probe.describe(value));
+  for (const Value& value : values | std::views::take(most))
+    words.push_back(concrete.describe(value));
   if (values.size() > most) words.emplace_back("...");
   return words.empty() ? "none" : fmt::format("{}", fmt::join(words, ", "));
 }
 
-Error unsure(const Search& search, const std::vector<Node>& upstream) {
-  const Probe& probe = search.probe;
+Error unsure(const HeadContext& context, const std::vector<Node>& upstream) {
+  const ConcreteFacts& concrete = context.concrete;
   std::vector<Value> boxes;
   std::vector<Value> scores;
   for (const Node& node : upstream | std::views::take(candidates_tried)) {
     const Value value = node.output();
-    const Ints shape = value ? probe.shape(value) : Ints();
-    if (shape.size() != 3 || probe.column(value, 0, 0).is_fixed) continue;
-    if (probe.column(value, 0, 0).is_probability()) {
+    const Ints shape = value ? concrete.shape(value) : Ints();
+    if (shape.size() != 3 || concrete.column(value, 0, 0).is_fixed) continue;
+    if (concrete.column(value, 0, 0).is_probability()) {
       scores.push_back(value);
     } else if (shape[1] == 4 || shape[2] == 4) {
-      const Geometry geometry = probe.geometry(value, shape[2] == 4 ? 2 : 1);
+      const Geometry geometry = concrete.geometry(value, shape[2] == 4 ? 2 : 1);
       if (geometry == Geometry::unknown || is_decoded(geometry)) boxes.push_back(value);
     }
   }
-  const auto fault = probe.fault();
+  const auto fault = concrete.fault();
   return Error(ErrorCode::unsupported,
                fmt::format("cannot find decoded boxes and their scores; the outputs are {}; "
                            "candidates for boxes: {}; candidates for scores: {}{}",
-                           listing(search.graph.outputs(), probe, 2 * candidates_shown),
-                           listing(boxes, probe, candidates_shown),
-                           listing(scores, probe, candidates_shown),
+                           listing(context.graph.outputs(), concrete, 2 * candidates_shown),
+                           listing(boxes, concrete, candidates_shown),
+                           listing(scores, concrete, candidates_shown),
                            fault ? "; the input size may be wrong (see " +
                                        spell_option("img-size") + "): " + *fault
                                  : ""))
@@ -79,37 +81,38 @@ Error unsure(const Search& search, const std::vector<Node>& upstream) {
 }
 
 // One tensor for each level, as [B,anchors,H,W,5+C] or [B,anchors*(5+C),H,W].
-bool are_raw_levels(const std::vector<Value>& ends, const Probe& probe) {
+bool are_raw_levels(const std::vector<Value>& ends, const ConcreteFacts& concrete) {
   return ends.size() > 1 && std::ranges::all_of(ends, [&](const Value& end) {
-           const Ints shape = probe.shape(end);
-           return shape.size() >= 4 && shape[1] % 3 == 0 && shape[1] == probe.shape(ends[0])[1];
+           const Ints shape = concrete.shape(end);
+           return shape.size() >= 4 && shape[1] % 3 == 0 && shape[1] == concrete.shape(ends[0])[1];
          });
 }
 
 }  // namespace
 
-Head find_head(const Search& search) {
-  if (!search.request.options.boxes.empty()) return named_head(search);
-  refuse_other_tasks(read_labels(search.graph.model().metadata()));
-  if (auto head = head_before_nms(search)) return *head;
+Head find_head(const HeadContext& context) {
+  if (!context.parsed.options.boxes.empty()) return named_head(context);
+  refuse_other_tasks(read_labels(context.graph.model().metadata()));
+  if (auto head = head_before_nms(context)) return *head;
 
-  const std::vector<Node> upstream = upstream_of(search.graph.outputs());
+  const std::vector<Node> upstream = upstream_of(context.graph.outputs());
   if (std::ranges::any_of(upstream, [](const Node& node) { return node.is("TopK"); })) {
     throw refusal(
         "the model picks its own best results with TopK, as NMS-free detectors "
         "(YOLOv10, RT-DETR) do, so they are final");
   }
   std::vector<Value> ends;
-  for (const Value& output : search.graph.outputs()) ends.push_back(end_of(output, search.probe));
+  for (const Value& output : context.graph.outputs())
+    ends.push_back(end_of(output, context.concrete));
   for (const auto finder : {picodet_head, paired_head, fused_head}) {
-    if (auto head = finder(search, ends)) return *head;
+    if (auto head = finder(context, ends)) return *head;
   }
-  if (are_raw_levels(ends, search.probe)) {
+  if (are_raw_levels(ends, context.concrete)) {
     throw refusal(
         "the outputs are raw levels, and the anchors that would decode them are not in "
         "the file; export it again with decoding (for YOLOv7, the exporter's grid option)");
   }
-  throw unsure(search, upstream);
+  throw unsure(context, upstream);
 }
 
 }  // namespace onnx_surgeon::nms

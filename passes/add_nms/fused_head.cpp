@@ -46,11 +46,11 @@ Value decode_yolox(Builder& build, Value rows, const std::vector<Cell>& cells, D
 
 // YOLOv7 does not train its class column when there is one class.
 bool scores_by_objectness(const Fused& fused) {
-  return fused.layout == Layout::yolov7 && fused.class_count() == 1;
+  return fused.layout == Family::yolov7 && fused.class_count() == 1;
 }
 
-Value scores_of(const Search& search, const Fused& fused, Value rows) {
-  Builder& build = search.build;
+Value scores_of(const HeadContext& context, const Fused& fused, Value rows) {
+  Builder& build = context.build;
   if (!fused.has_objectness()) return columns(build, rows, 4, fused.width);
   const Value objectness = columns(build, rows, 4, 5);
   if (scores_by_objectness(fused)) return objectness;
@@ -64,13 +64,13 @@ Value scores_of(const Search& search, const Fused& fused, Value rows) {
 
 const char* family_of(const Fused& fused) {
   switch (fused.layout) {
-    case Layout::ppyoloe:
+    case Family::ppyoloe:
       return "PP-YOLOE";
-    case Layout::yolov5:
+    case Family::yolov5:
       return "YOLOv5/v6";
-    case Layout::yolov7:
+    case Family::yolov7:
       return "YOLOv7";
-    case Layout::yolox:
+    case Family::yolox:
       return "YOLOX";
     default:
       return "YOLOv8/11";
@@ -79,32 +79,33 @@ const char* family_of(const Fused& fused) {
 
 }  // namespace
 
-std::optional<Head> fused_head(const Search& search, const std::vector<Value>& ends) {
-  const auto fused = recognise_fused(search, ends);
+std::optional<Head> fused_head(const HeadContext& context, const std::vector<Value>& ends) {
+  const auto fused = recognise_fused(context, ends);
   if (!fused) return std::nullopt;
-  Builder& build = search.build;
-  const DataType dtype = search.probe.dtype(fused->tensor);
+  Builder& build = context.build;
+  const DataType dtype = context.concrete.dtype(fused->tensor);
   const Value rows = fused->axis == 2 ? fused->tensor : swap_last_axes(build, fused->tensor);
   const char* scoring = !fused->has_objectness()       ? "class scores"
                         : scores_by_objectness(*fused) ? "objectness as the score"
                                                        : "objectness times class as the score";
-  Head head{.scores = scores_of(search, *fused, rows),
+  Head head{.scores = scores_of(context, *fused, rows),
             .box_type = dtype,
             .score_type = dtype,
             .class_count = fused->class_count(),
             .sigmoid = fused->has_logits,
             .description = fmt::format("a {} head in {}, with {}", family_of(*fused),
-                                       search.probe.describe(fused->tensor), scoring)};
+                                       context.concrete.describe(fused->tensor), scoring)};
   if (fused->geometry == Geometry::offsets) {
-    require_coding(search, true);
-    const Size picture = network_size(search);
-    const Ints strides = yolox_strides(search.probe.shape(fused->tensor)[3 - fused->axis], picture);
+    require_coding(context, true);
+    const Size picture = network_size(context);
+    const Ints strides =
+        yolox_strides(context.concrete.shape(fused->tensor)[3 - fused->axis], picture);
     head.boxes = decode_yolox(build, rows, cells_of(picture, strides), dtype);
     head.coding.centres = true;
     head.units = BoxUnits::pixels;
     head.description += ", and decoded it with strides " + to_string(strides);
   } else {
-    read_boxes(search, {fused->tensor, fused->axis}, {.centres = fused->layout != Layout::ppyoloe},
+    read_boxes(context, {fused->tensor, fused->axis}, {.centres = fused->layout != Family::ppyoloe},
                head);
     head.boxes = columns(build, rows, 0, 4);
   }

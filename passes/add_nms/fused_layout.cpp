@@ -13,13 +13,13 @@ namespace onnx_surgeon::nms {
 namespace {
 
 // Along the wrong axis, the fifth element is another box's first coordinate, and not a score.
-std::optional<Fused> traced(Value tensor, const Probe& probe) {
-  const Ints shape = probe.shape(tensor);
+std::optional<Fused> traced(Value tensor, const ConcreteFacts& concrete) {
+  const Ints shape = concrete.shape(tensor);
   if (shape.size() != 3) return std::nullopt;
   for (const std::size_t axis : {2U, 1U}) {
     if (shape[axis] < 5) continue;
-    const Geometry geometry = probe.geometry(tensor, axis);
-    const Column fifth = probe.column(tensor, axis, 4);
+    const Geometry geometry = concrete.geometry(tensor, axis);
+    const Column fifth = concrete.column(tensor, axis, 4);
     const bool is_score = is_decoded(geometry) ? fifth.grid_terms == 0 : fifth.is_probability();
     if (geometry != Geometry::unknown && is_score && !fifth.softmax) {
       return Fused{.tensor = tensor, .axis = axis, .width = shape[axis], .geometry = geometry};
@@ -30,9 +30,9 @@ std::optional<Fused> traced(Value tensor, const Probe& probe) {
 
 /// Whether the fifth column is objectness, if the graph shows it. Objectness is a constant, has a
 /// layer of its own beside boxes on anchors, or comes with the boxes from their layer.
-std::optional<bool> shows_objectness(const Fused& head, const Probe& probe) {
+std::optional<bool> shows_objectness(const Fused& head, const ConcreteFacts& concrete) {
   const auto column = [&](std::int64_t index) {
-    return probe.column(head.tensor, head.axis, index);
+    return concrete.column(head.tensor, head.axis, index);
   };
   if (head.width == 5) return false;
   const Column fifth = column(4);
@@ -47,9 +47,9 @@ std::optional<bool> shows_objectness(const Fused& head, const Probe& probe) {
   return is_apart || fifth.layer == size.layer ? std::optional(true) : std::nullopt;
 }
 
-Fused judged(Fused head, const Probe& probe) {
+Fused judged(Fused head, const ConcreteFacts& concrete) {
   const auto column = [&](std::int64_t index) {
-    return probe.column(head.tensor, head.axis, index);
+    return concrete.column(head.tensor, head.axis, index);
   };
   if (!is_decoded(head.geometry)) {
     // YOLOX alone has one box for each cell, and a layer of its own for objectness.
@@ -57,30 +57,30 @@ Fused judged(Fused head, const Probe& probe) {
         column(4).layer == column(5).layer) {
       throw not_decoded(head.tensor);
     }
-    head.layout = Layout::yolox;
+    head.layout = Family::yolox;
     return head;
   }
-  const auto objectness = shows_objectness(head, probe);
+  const auto objectness = shows_objectness(head, concrete);
   if (!objectness) {
     head.is_unsure = true;
   } else if (!*objectness) {
-    head.layout = head.geometry == Geometry::corners ? Layout::ppyoloe : Layout::yolov8;
+    head.layout = head.geometry == Geometry::corners ? Family::ppyoloe : Family::yolov8;
   } else if (column(2).exponential) {
-    head.layout = Layout::yolox;
+    head.layout = Family::yolox;
   } else {
-    head.layout = column(2).squared_sigmoid ? Layout::yolov7 : Layout::yolov5;
+    head.layout = column(2).squared_sigmoid ? Family::yolov7 : Family::yolov5;
   }
   return head;
 }
 
-Fused as_requested(Fused head, Layout layout, const Probe& probe) {
+Fused as_requested(Fused head, Family layout, const ConcreteFacts& concrete) {
   head.layout = layout;
   if (head.geometry == Geometry::unknown) {
-    if (layout == Layout::yolox) head.geometry = Geometry::offsets;
+    if (layout == Family::yolox) head.geometry = Geometry::offsets;
   } else if (!is_decoded(head.geometry)) {
-    if (layout != Layout::yolox || head.geometry != Geometry::offsets)
+    if (layout != Family::yolox || head.geometry != Geometry::offsets)
       throw not_decoded(head.tensor);
-  } else if (shows_objectness(head, probe) == !head.has_objectness()) {
+  } else if (shows_objectness(head, concrete) == !head.has_objectness()) {
     throw Error(ErrorCode::invalid_argument,
                 spell_option("layout") +
                     fmt::format(" contradicts the graph, in which the fifth column is {}",
@@ -93,26 +93,27 @@ Fused as_requested(Fused head, Layout layout, const Probe& probe) {
 
 // For a head whose computation cannot be followed, such as one quantised to com.microsoft
 // operators.
-std::optional<Fused> untraced(const Search& search, Value tensor, const Labels& labels) {
-  const Ints shape = search.probe.shape(tensor);
-  std::optional<Layout> layout = search.request.layout;
+std::optional<Fused> untraced(const HeadContext& context, Value tensor, const Labels& labels) {
+  const Ints shape = context.concrete.shape(tensor);
+  std::optional<Family> layout = context.parsed.layout;
   if (!layout && labels.class_count) {
-    if (labels.task == "detect" && shape[1] == 4 + *labels.class_count) layout = Layout::yolov8;
-    if (labels.task.empty() && shape[2] == 5 + *labels.class_count) layout = Layout::yolov5;
+    if (labels.task == "detect" && shape[1] == 4 + *labels.class_count) layout = Family::yolov8;
+    if (labels.task.empty() && shape[2] == 5 + *labels.class_count) layout = Family::yolov5;
   }
   if (!layout) return std::nullopt;
-  std::size_t axis = layout == Layout::yolov8 ? 1 : 2;
+  std::size_t axis = layout == Family::yolov8 ? 1 : 2;
   // Some exporters transpose YOLOv8's head.
   if (axis == 1 && shape[2] >= 5 && (shape[1] < 0 || shape[1] > 8 * shape[2])) axis = 2;
-  const Geometry geometry = search.probe.geometry(tensor, axis);
+  const Geometry geometry = context.concrete.geometry(tensor, axis);
   return as_requested({.tensor = tensor, .axis = axis, .width = shape[axis], .geometry = geometry},
-                      *layout, search.probe);
+                      *layout, context.concrete);
 }
 
-void refuse_prototypes(const Fused& head, const std::vector<Value>& ends, const Probe& probe) {
+void refuse_prototypes(const Fused& head, const std::vector<Value>& ends,
+                       const ConcreteFacts& concrete) {
   constexpr std::int64_t mask_count = 32;
   for (const Value& end : ends) {
-    const Ints shape = probe.shape(end);
+    const Ints shape = concrete.shape(end);
     if (shape.size() == 4 && shape[1] == mask_count && head.class_count() > mask_count) {
       throw refusal("these are a segmentation model's masks, which cannot follow their boxes")
           .at(end);
@@ -120,9 +121,9 @@ void refuse_prototypes(const Fused& head, const std::vector<Value>& ends, const 
   }
 }
 
-void check_class_count(const Fused& head, const Labels& labels, const Search& search) {
+void check_class_count(const Fused& head, const Labels& labels, const HeadContext& context) {
   if (head.class_count() < 1) {
-    throw Error(ErrorCode::shape_mismatch, search.probe.describe(head.tensor) +
+    throw Error(ErrorCode::shape_mismatch, context.concrete.describe(head.tensor) +
                                                " has no columns for classes in this " +
                                                spell_option("layout"));
   }
@@ -130,41 +131,42 @@ void check_class_count(const Fused& head, const Labels& labels, const Search& se
   const std::string mismatch =
       fmt::format("the metadata names {} classes, but the head has {} columns for them",
                   *labels.class_count, head.class_count());
-  if (std::abs(*labels.class_count - head.class_count()) == 1 && search.request.layout) {
+  if (std::abs(*labels.class_count - head.class_count()) == 1 && context.parsed.layout) {
     throw Error(ErrorCode::invalid_argument, mismatch + " in this " + spell_option("layout"))
         .hint("yolov8 and ppyoloe have no column for objectness, and the others have one");
   }
-  if (*labels.class_count < head.class_count() && !search.request.layout) {
+  if (*labels.class_count < head.class_count() && !context.parsed.layout) {
     throw Error(ErrorCode::unsupported, mismatch + "; the rest may be masks, keypoints or angles")
         .hint("if they are all classes, give the " + spell_option("layout"));
   }
-  search.report.warnings.push_back(mismatch);
+  context.report.warnings.push_back(mismatch);
 }
 
 }  // namespace
 
-std::optional<Fused> recognise_fused(const Search& search, const std::vector<Value>& ends) {
-  const std::optional<Layout> requested = search.request.layout;
+std::optional<Fused> recognise_fused(const HeadContext& context, const std::vector<Value>& ends) {
+  const std::optional<Family> requested = context.parsed.layout;
   std::vector<Value> tensors = ends;
-  std::erase_if(tensors, [&](const Value& end) { return search.probe.shape(end).size() != 3; });
-  if (tensors.size() != 1 || requested == Layout::picodet) return std::nullopt;
+  std::erase_if(tensors, [&](const Value& end) { return context.concrete.shape(end).size() != 3; });
+  if (tensors.size() != 1 || requested == Family::picodet) return std::nullopt;
 
-  const Labels labels = read_labels(search.graph.model().metadata());
-  std::optional<Fused> head = traced(tensors[0], search.probe);
+  const Labels labels = read_labels(context.graph.model().metadata());
+  std::optional<Fused> head = traced(tensors[0], context.concrete);
   if (head) {
     if (head->geometry == Geometry::rotated) throw oriented(head->tensor);
-    head = requested ? as_requested(*head, *requested, search.probe) : judged(*head, search.probe);
+    head = requested ? as_requested(*head, *requested, context.concrete)
+                     : judged(*head, context.concrete);
   } else {
-    head = untraced(search, tensors[0], labels);
+    head = untraced(context, tensors[0], labels);
   }
   if (!head) return std::nullopt;
-  refuse_prototypes(*head, ends, search.probe);
+  refuse_prototypes(*head, ends, context.concrete);
   head->has_logits =
-      read_scores(search, {.tensor = head->tensor,
-                           .axis = head->axis,
-                           .first = 4,
-                           .end = head->width,
-                           .are_vouched_for = requested || head->geometry == Geometry::unknown});
+      read_scores(context, {.tensor = head->tensor,
+                            .axis = head->axis,
+                            .first = 4,
+                            .end = head->width,
+                            .are_vouched_for = requested || head->geometry == Geometry::unknown});
   if (head->is_unsure) {
     throw Error(ErrorCode::unsupported,
                 "the graph does not show whether its fifth column is objectness or a class")
@@ -172,7 +174,7 @@ std::optional<Fused> recognise_fused(const Search& search, const std::vector<Val
         .hint("give " + spell_option("layout", "yolov5") +
               " if the score is that column times the class's, or yolov8 if it is a class");
   }
-  check_class_count(*head, labels, search);
+  check_class_count(*head, labels, context);
   return head;
 }
 

@@ -12,18 +12,18 @@ struct Fused {
   /// The axis of the columns.
   std::size_t axis = 2;
   std::int64_t width = 0;
-  Layout layout = Layout::yolov8;
+  Family layout = Family::yolov8;
   /// `offsets` have yet to be decoded.
   Geometry geometry = Geometry::centres;
   bool has_logits = false;
   /// Nothing says whether the fifth column is objectness.
   bool is_unsure = false;
 
-  bool has_objectness() const { return layout != Layout::yolov8 && layout != Layout::ppyoloe; }
+  bool has_objectness() const { return layout != Family::yolov8 && layout != Family::ppyoloe; }
   std::int64_t class_count() const { return width - (has_objectness() ? 5 : 4); }
 };
 
 /// Judges by --layout, by how the graph computes the columns, or else by the metadata.
-std::optional<Fused> recognise_fused(const Search& search, const std::vector<Value>& ends);
+std::optional<Fused> recognise_fused(const HeadContext& context, const std::vector<Value>& ends);
 
 }  // namespace onnx_surgeon::nms

@@ -12,8 +12,8 @@ std::int64_t cells_along(std::int64_t side, std::int64_t stride) {
 
 }  // namespace
 
-Size network_size(const Search& search) {
-  const Size size = picture_size(search.graph);
+Size network_size(const HeadContext& context) {
+  const Size size = picture_size(context.graph);
   if (size[0] <= 0 || size[1] <= 0) {
     throw Error(ErrorCode::invalid_argument,
                 "the boxes are not decoded yet, and that needs the picture's size, which the model "

@@ -16,7 +16,7 @@ struct Cell {
 };
 
 /// The size of the picture that the network's first layer sees. Throws if it is not fixed.
-Size network_size(const Search& search);
+Size network_size(const HeadContext& context);
 
 std::int64_t cell_count(const Size& picture, std::int64_t stride);
 

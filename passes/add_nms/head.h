@@ -9,7 +9,7 @@
 
 #include "onnx_surgeon/descriptions.h"
 #include "onnx_surgeon/spelling.h"
-#include "request.h"
+#include "parsed_options.h"
 
 namespace onnx_surgeon::nms {
 
@@ -40,31 +40,31 @@ struct Head {
   std::string description{};
 };
 
-struct Search {
+struct HeadContext {
   Graph& graph;
-  const Probe& probe;
-  const Request& request;
+  const ConcreteFacts& concrete;
+  const ParsedOptions& parsed;
   /// At the end of the graph.
   Builder& build;
   Report& report;
 };
 
 /// Tries every finder. Throws, listing candidates, if none is sure.
-Head find_head(const Search& search);
+Head find_head(const HeadContext& context);
 
 /// The values that --boxes and --scores name.
-Head named_head(const Search& search);
+Head named_head(const HeadContext& context);
 /// What an NMS node in the model reads.
-std::optional<Head> head_before_nms(const Search& search);
+std::optional<Head> head_before_nms(const HeadContext& context);
 
 // `ends` are the outputs, or what they merely copy or sum.
 
 /// Boxes and scores as two tensors.
-std::optional<Head> paired_head(const Search& search, const std::vector<Value>& ends);
+std::optional<Head> paired_head(const HeadContext& context, const std::vector<Value>& ends);
 /// Boxes and scores in one tensor, as YOLO has them.
-std::optional<Head> fused_head(const Search& search, const std::vector<Value>& ends);
+std::optional<Head> fused_head(const HeadContext& context, const std::vector<Value>& ends);
 /// PicoDet's scores and distance distributions, level by level.
-std::optional<Head> picodet_head(const Search& search, const std::vector<Value>& ends);
+std::optional<Head> picodet_head(const HeadContext& context, const std::vector<Value>& ends);
 
 /// An `unsupported` error for a model that would give wrong boxes.
 inline Error refusal(std::string cause) {

@@ -23,21 +23,21 @@ bool is_nms(const Node& node) {
 }
 
 // The other operand, if `value` adds the constant 1.
-Value less_one(Value value, const Probe& probe) {
+Value less_one(Value value, const ConcreteFacts& concrete) {
   const auto add = value.producer_if("Add");
   for (std::size_t i = 0; add && i < 2; ++i) {
-    if (probe.number(add->input(i)) == 1) return add->input(1 - i);
+    if (concrete.number(add->input(i)) == 1) return add->input(1 - i);
   }
   return {};
 }
 
 // For `normalized=False`, NMS reads x1, y1, x2 + 1, y2 + 1, but the results are not shifted.
-Value unshifted(Value boxes, const Probe& probe) {
+Value unshifted(Value boxes, const ConcreteFacts& concrete) {
   const auto concat = boxes.producer_if("Concat");
   if (!concat || concat->input_count() != 4) return {};
   const auto split = concat->input(0).producer_if("Split");
-  const std::vector parts{concat->input(0), concat->input(1), less_one(concat->input(2), probe),
-                          less_one(concat->input(3), probe)};
+  const std::vector parts{concat->input(0), concat->input(1), less_one(concat->input(2), concrete),
+                          less_one(concat->input(3), concrete)};
   return split && split->outputs() == parts ? split->input(0) : Value();
 }
 
@@ -62,8 +62,8 @@ bool is_from_paddle(const Node& nms, Value boxes) {
 
 }  // namespace
 
-std::optional<Head> head_before_nms(const Search& search) {
-  std::vector<Node> found = upstream_of(search.graph.outputs());
+std::optional<Head> head_before_nms(const HeadContext& context) {
+  std::vector<Node> found = upstream_of(context.graph.outputs());
   std::erase_if(found,
                 [](const Node& node) { return !is_nms(node) || !node.input(0) || !node.input(1); });
   if (found.empty()) return std::nullopt;
@@ -74,11 +74,11 @@ std::optional<Head> head_before_nms(const Search& search) {
                     found.size()));
   }
   const Node nms = found[0];
-  const Probe& probe = search.probe;
+  const ConcreteFacts& concrete = context.concrete;
   const Value scores = nms.input(1);
   const bool by_class = !is_tensorrt_nms(nms);
   const std::size_t class_axis = by_class ? 1 : 2;
-  const Ints shape = probe.shape(scores);
+  const Ints shape = concrete.shape(scores);
   const std::int64_t class_count = shape.size() > class_axis ? shape[class_axis] : -1;
   if (reads_a_selection(nms, class_count)) {
     throw refusal("the model already selects boxes for an NMS of its own; export it without NMS")
@@ -86,32 +86,32 @@ std::optional<Head> head_before_nms(const Search& search) {
   }
 
   Value boxes = nms.input(0);
-  if (const Value plain = unshifted(boxes, probe)) {
+  if (const Value plain = unshifted(boxes, concrete)) {
     boxes = plain;
-    search.report.warnings.emplace_back(
+    context.report.warnings.emplace_back(
         "Paddle's NMS added one pixel to each width and height when comparing boxes; the new node "
         "does not, so overlaps near the threshold may be judged differently");
   }
-  if (search.request.layout) {
-    search.report.warnings.emplace_back(spell_option("layout") +
-                                        " has no effect on a model that ends in NMS");
+  if (context.parsed.layout) {
+    context.report.warnings.emplace_back(spell_option("layout") +
+                                         " has no effect on a model that ends in NMS");
   }
   Head head{.boxes = boxes,
-            .scores = by_class ? swap_last_axes(search.build, scores) : scores,
-            .box_type = probe.dtype(boxes),
-            .score_type = probe.dtype(scores),
+            .scores = by_class ? swap_last_axes(context.build, scores) : scores,
+            .box_type = concrete.dtype(boxes),
+            .score_type = concrete.dtype(scores),
             .class_count = class_count,
             .description = fmt::format("boxes {} and scores {} going into the model's own NMS",
-                                       probe.describe(boxes), probe.describe(scores))};
+                                       concrete.describe(boxes), concrete.describe(scores))};
   const bool centres = nms.int_attribute("center_point_box", 0) != 0;
-  require_coding(search, centres);
-  read_boxes(search, {boxes, std::max<std::size_t>(probe.shape(boxes).size(), 3) - 1},
+  require_coding(context, centres);
+  read_boxes(context, {boxes, std::max<std::size_t>(concrete.shape(boxes).size(), 3) - 1},
              {centres, is_from_paddle(nms, boxes) ? std::optional(false) : std::nullopt}, head);
-  head.sigmoid = read_scores(search, {.tensor = scores,
-                                      .axis = class_axis,
-                                      .end = std::max<std::int64_t>(class_count, 1),
-                                      .are_vouched_for = true});
-  head.replaces = settings_of(nms, head, probe);
+  head.sigmoid = read_scores(context, {.tensor = scores,
+                                       .axis = class_axis,
+                                       .end = std::max<std::int64_t>(class_count, 1),
+                                       .are_vouched_for = true});
+  head.replaces = settings_of(nms, head, concrete);
   return head;
 }
 

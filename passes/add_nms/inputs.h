@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "probe.h"
+#include "concrete_facts.h"
 
 namespace onnx_surgeon::nms {
 

@@ -12,33 +12,34 @@ namespace {
 constexpr float lowest_sound_threshold = 0.007F;
 
 /// The fixed bound in K, which is that number or the least of it and a count.
-std::optional<double> bound_of(Value count, const Probe& probe) {
-  if (const auto number = probe.number(count)) return number;
+std::optional<double> bound_of(Value count, const ConcreteFacts& concrete) {
+  if (const auto number = concrete.number(count)) return number;
   auto least = look_through(count, relabels).producer();
   if (least && least->is("ReduceMin"))
     least = look_through(least->input(0), relabels).producer_if("Concat");
   if (!least || !least->is({"Min", "Concat"})) return std::nullopt;
   for (const Value& input : least->inputs()) {
-    if (const auto number = probe.number(input)) return number;
+    if (const auto number = concrete.number(input)) return number;
   }
   return std::nullopt;
 }
 
 /// Whether the value is the class of some of the rows that `nms` gives.
-bool is_class_column(Value value, const Node& nms, const Probe& probe) {
+bool is_class_column(Value value, const Node& nms, const ConcreteFacts& concrete) {
   for (auto node = look_through(value, relabels).producer(); node && node->is({"Gather", "Slice"});
        node = look_through(node->input(0), relabels).producer()) {
     if (look_through(node->input(0), relabels) == nms.output())
-      return probe.number(node->input(1)) == 1;
+      return concrete.number(node->input(1)) == 1;
   }
   return false;
 }
 
 /// Paddle drops its background after NMS, with NonZero(class - background); others compare.
-void read_use_of_classes(const Node& node, const Node& nms, const Probe& probe, OldSettings& old) {
+void read_use_of_classes(const Node& node, const Node& nms, const ConcreteFacts& concrete,
+                         OldSettings& old) {
   for (std::size_t side = 0; side < std::min<std::size_t>(node.input_count(), 2); ++side) {
-    if (!node.input(side) || !is_class_column(node.input(side), nms, probe)) continue;
-    const auto number = node.is("NonZero") ? 0 : probe.number(node.input(1 - side));
+    if (!node.input(side) || !is_class_column(node.input(side), nms, concrete)) continue;
+    const auto number = node.is("NonZero") ? 0 : concrete.number(node.input(1 - side));
     if (!number || std::abs(*number) > static_cast<double>(output_limit)) continue;
     const auto reader = node.output().sole_reader();
     const bool is_tested = reader && reader->is("NonZero");
@@ -52,24 +53,24 @@ void read_use_of_classes(const Node& node, const Node& nms, const Probe& probe, 
   }
 }
 
-OldSettings standard_settings(const Node& nms, const Head& head, const Probe& probe) {
+OldSettings standard_settings(const Node& nms, const Head& head, const ConcreteFacts& concrete) {
   const auto threshold = [&](std::size_t input, float omitted) -> std::optional<float> {
     if (!nms.input(input)) return omitted;
-    const auto number = probe.number(nms.input(input));
+    const auto number = concrete.number(nms.input(input));
     return number ? std::optional(static_cast<float>(*number)) : std::nullopt;
   };
   OldSettings old{.iou = threshold(3, 0),
                   .score = threshold(4, -std::numeric_limits<float>::infinity())};
   // The node's own limit is for each class.
-  std::optional<double> rows = probe.number(nms.input(2));
+  std::optional<double> rows = concrete.number(nms.input(2));
   if (rows) *rows *= static_cast<double>(head.class_count > 0 ? head.class_count : candidate_limit);
   const ValueSet after = downstream_of(nms.graph(), {nms.output()});
   for (const Node& node : upstream_of(nms.graph().outputs())) {
     if (!after.contains(node.output()) || node == nms) continue;
     if (node.is({"NonZero", "Equal", "Greater", "Add", "Sub"}))
-      read_use_of_classes(node, nms, probe, old);
+      read_use_of_classes(node, nms, concrete, old);
     const auto bound =
-        node.is("TopK") && node.input(1) ? bound_of(node.input(1), probe) : std::nullopt;
+        node.is("TopK") && node.input(1) ? bound_of(node.input(1), concrete) : std::nullopt;
     if (bound) rows = rows > 0 ? std::min(*rows, *bound) : bound;
   }
   if (rows > 0) old.topk = static_cast<std::int64_t>(std::min<double>(*rows, candidate_limit));
@@ -106,9 +107,9 @@ T given_or_old(const std::optional<T>& given, const std::optional<T>& old, const
 
 }  // namespace
 
-OldSettings settings_of(const Node& nms, const Head& head, const Probe& probe) {
+OldSettings settings_of(const Node& nms, const Head& head, const ConcreteFacts& concrete) {
   OldSettings old =
-      nms.is("NonMaxSuppression") ? standard_settings(nms, head, probe) : vendor_settings(nms);
+      nms.is("NonMaxSuppression") ? standard_settings(nms, head, concrete) : vendor_settings(nms);
   // Paddle names a class past the last one for none.
   if (old.background < 0 || (head.class_count >= 0 && old.background >= head.class_count))
     old.background = -1;

@@ -20,37 +20,39 @@ struct Levels {
   Ints cell_counts;
 };
 
-bool have_one_width(const std::vector<Value>& values, const Probe& probe) {
+bool have_one_width(const std::vector<Value>& values, const ConcreteFacts& concrete) {
   return std::ranges::all_of(values, [&](const Value& value) {
-    return probe.shape(value)[2] == probe.shape(values[0])[2];
+    return concrete.shape(value)[2] == concrete.shape(values[0])[2];
   });
 }
 
-std::optional<Levels> levels_of(const Search& search, const std::vector<Value>& ends) {
-  const Probe& probe = search.probe;
+std::optional<Levels> levels_of(const HeadContext& context, const std::vector<Value>& ends) {
+  const ConcreteFacts& concrete = context.concrete;
   std::map<std::int64_t, std::vector<Value>, std::greater<>> by_count;
   for (const Value& end : ends) {
-    const Ints shape = probe.shape(end);
+    const Ints shape = concrete.shape(end);
     if (shape.size() != 3) return std::nullopt;
     by_count[shape[1]].push_back(end);
   }
   Levels levels;
   for (auto& [count, pair] : by_count) {
     if (pair.size() != 2) return std::nullopt;
-    const auto is_scores = [&](Value value) { return probe.column(value, 0, 0).is_probability(); };
+    const auto is_scores = [&](Value value) {
+      return concrete.column(value, 0, 0).is_probability();
+    };
     if (is_scores(pair[1])) std::swap(pair[0], pair[1]);
     // Where the graph cannot be followed, the exporter's order holds: scores first.
-    const bool is_clear = is_scores(pair[0]) && probe.column(pair[1], 0, 0).is_raw();
-    if (!is_clear && !search.request.layout) return std::nullopt;
+    const bool is_clear = is_scores(pair[0]) && concrete.column(pair[1], 0, 0).is_raw();
+    if (!is_clear && !context.parsed.layout) return std::nullopt;
     levels.scores.push_back(pair[0]);
     levels.distances.push_back(pair[1]);
     levels.cell_counts.push_back(count);
   }
-  if (ends.empty() || !have_one_width(levels.scores, probe) ||
-      !have_one_width(levels.distances, probe)) {
+  if (ends.empty() || !have_one_width(levels.scores, concrete) ||
+      !have_one_width(levels.distances, concrete)) {
     return std::nullopt;
   }
-  const std::int64_t width = probe.shape(levels.distances[0])[2];
+  const std::int64_t width = concrete.shape(levels.distances[0])[2];
   constexpr std::int64_t most_bins = 256;
   return width >= 8 && width % 4 == 0 && width <= 4 * most_bins ? std::optional(levels)
                                                                 : std::nullopt;
@@ -90,29 +92,29 @@ Value decode(Builder& build, Value distributions, std::int64_t bins, const std::
 
 }  // namespace
 
-std::optional<Head> picodet_head(const Search& search, const std::vector<Value>& ends) {
-  if (search.request.layout.value_or(Layout::picodet) != Layout::picodet) return std::nullopt;
-  const auto levels = levels_of(search, ends);
+std::optional<Head> picodet_head(const HeadContext& context, const std::vector<Value>& ends) {
+  if (context.parsed.layout.value_or(Family::picodet) != Family::picodet) return std::nullopt;
+  const auto levels = levels_of(context, ends);
   if (!levels) return std::nullopt;
 
-  require_coding(search, false);
-  const bool sigmoid = read_scores(search, {.tensor = levels->scores[0],
-                                            .end = search.probe.shape(levels->scores[0])[2],
-                                            .are_vouched_for = true});
-  const Size picture = network_size(search);
+  require_coding(context, false);
+  const bool sigmoid = read_scores(context, {.tensor = levels->scores[0],
+                                             .end = context.concrete.shape(levels->scores[0])[2],
+                                             .are_vouched_for = true});
+  const Size picture = network_size(context);
   Ints strides;
   for (const std::int64_t count : levels->cell_counts)
     strides.push_back(stride_for(count, picture));
-  const Probe& probe = search.probe;
-  Builder& build = search.build;
-  const DataType dtype = probe.dtype(levels->distances[0]);
-  const std::int64_t bins = probe.shape(levels->distances[0])[2] / 4;
+  const ConcreteFacts& concrete = context.concrete;
+  Builder& build = context.build;
+  const DataType dtype = concrete.dtype(levels->distances[0]);
+  const std::int64_t bins = concrete.shape(levels->distances[0])[2] / 4;
   const Value distributions = build.op("Concat", levels->distances, {{"axis", 1}});
   return Head{.boxes = decode(build, distributions, bins, cells_of(picture, strides), dtype),
               .scores = build.op("Concat", levels->scores, {{"axis", 1}}),
               .box_type = dtype,
-              .score_type = probe.dtype(levels->scores[0]),
-              .class_count = probe.shape(levels->scores[0])[2],
+              .score_type = concrete.dtype(levels->scores[0]),
+              .class_count = concrete.shape(levels->scores[0])[2],
               .units = BoxUnits::pixels,
               .sigmoid = sigmoid,
               .description = fmt::format("PicoDet's raw heads, and decoded them with strides {} "

@@ -1,5 +1,5 @@
 #include "efficient_nms.h"
-#include "request.h"
+#include "parsed_options.h"
 
 ONNX_SURGEON_PLUGIN(registry) {
   onnx_surgeon::nms::declare_options(registry.add_pass(

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "flow.h"
+#include "picture_inputs.h"
 
 namespace onnx_surgeon::nms {
 

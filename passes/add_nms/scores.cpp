@@ -32,14 +32,15 @@ Meaning meaning_of(const Column& column, const ScoreColumns& scores, std::int64_
 }
 
 /// The first column of each meaning.
-std::map<Meaning, std::int64_t> meanings_of(const Probe& probe, const ScoreColumns& scores) {
+std::map<Meaning, std::int64_t> meanings_of(const ConcreteFacts& concrete,
+                                            const ScoreColumns& scores) {
   constexpr std::int64_t most_traced = 2048;
   std::map<Meaning, std::int64_t> found;
   Value logits;
   for (std::int64_t index = scores.first; index < scores.end; ++index) {
     // Of a very long list, the two ends are traced, where other things are put.
     if (index == scores.first + most_traced) index = std::max(index, scores.end - most_traced);
-    const Column column = probe.column(scores.tensor, scores.axis, index);
+    const Column column = concrete.column(scores.tensor, scores.axis, index);
     const Meaning meaning = meaning_of(column, scores, index);
     found.emplace(meaning, index);
     if (meaning != Meaning::logit) continue;
@@ -51,9 +52,9 @@ std::map<Meaning, std::int64_t> meanings_of(const Probe& probe, const ScoreColum
 
 }  // namespace
 
-bool read_scores(const Search& search, const ScoreColumns& scores) {
-  const auto found = meanings_of(search.probe, scores);
-  const std::optional<bool> given = search.request.sigmoid;
+bool read_scores(const HeadContext& context, const ScoreColumns& scores) {
+  const auto found = meanings_of(context.concrete, scores);
+  const std::optional<bool> given = context.parsed.sigmoid;
   const auto error = [&](ErrorCode code, const std::string& cause) {
     return Error(code, cause).at(scores.tensor);
   };

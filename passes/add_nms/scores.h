@@ -18,6 +18,6 @@ struct ScoreColumns {
 
 /// Returns whether they are logits. Throws if a column is no score, if their activation is neither
 /// shown nor given, or if --score-activation contradicts the graph.
-bool read_scores(const Search& search, const ScoreColumns& scores);
+bool read_scores(const HeadContext& context, const ScoreColumns& scores);
 
 }  // namespace onnx_surgeon::nms

@@ -130,11 +130,11 @@ void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
 Value make_input(Value value, const Type& type) {
   if (value.is_input() && !value.constant()) return value;
   Graph& graph = value.graph();
-  const ValueInfo identity(value);
-  value.rename(graph.unique_name(identity.name));
-  const Value input = graph.add_input(identity.name, type);
+  const ValueInfo info(value);
+  value.rename(graph.unique_name(info.name));
+  const Value input = graph.add_input(info.name, type);
   value.replace_uses_with(input);
-  input.set_metadata(identity.metadata);
+  input.set_metadata(info.metadata);
   return input;
 }
 

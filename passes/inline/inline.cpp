@@ -62,7 +62,7 @@ void align_imports(Model& model) {
     const int own = function->body().opset();
     differs = differs || (own != 0 && own != model.opset());
   }
-  if (differs) set_opset(model, {.version = model.opset()});
+  if (differs) set_opset(model, {.version = model.opset(), .keep_ir_version = true});
 }
 
 void inline_call(const Node& call) {

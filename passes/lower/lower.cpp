@@ -76,7 +76,7 @@ void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report)
   if (!too_old) return;
   const int before = model.opset();
   const int after = std::max(before, needed);
-  set_opset(model, {.version = after});
+  set_opset(model, {.version = after, .keep_ir_version = true});
   report.notes.push_back(fmt::format("raised the opset from {} to {}", before, after));
 }
 

@@ -15,7 +15,7 @@ namespace {
 void raise_standard_opset(Model& model, int version, std::string_view which, Report& report) {
   const int before = model.opset();
   if (before == version) return;
-  set_opset(model, {.version = version});
+  set_opset(model, {.version = version, .keep_ir_version = true});
   report.notes.push_back(fmt::format("converted {} from opset {} to {}", which, before, version));
 }
 

@@ -14,6 +14,7 @@ operators:
   - &gemm
     op: Gemm
     types: [float32]
+    ranks: [2]
     attributes: {transA: 0}
     inputs:
       - {}

@@ -144,7 +144,7 @@ class Matcher {
 
   void visit(const Node& node, Matches& matches) {
     if (taken_.contains(node) || node.is("Constant")) return;
-    for (const Pattern& pattern : target_.patterns) {
+    for (const FusionRule& pattern : target_.patterns) {
       if (!names_operator(pattern.steps[0], node) ||
           !judge_.fault(pattern.steps[0], node, {}).empty())
         continue;
@@ -160,7 +160,7 @@ class Matcher {
 
  private:
   /// The longest run of the pattern from `first` that leaves out only optional steps.
-  std::vector<Node> follow(const Pattern& pattern, const Node& first) const {
+  std::vector<Node> follow(const FusionRule& pattern, const Node& first) const {
     std::vector<Node> nodes{first};
     std::vector<Value> results{first.output()};
     std::size_t required = 1;
@@ -209,7 +209,7 @@ class Matcher {
   std::string why_not(const Node& node) const {
     std::string reason;
     std::vector<std::string> patterns;
-    for (const Pattern& pattern : target_.patterns) {
+    for (const FusionRule& pattern : target_.patterns) {
       const auto is_named = [&](const OperatorRule& step) { return names_operator(step, node); };
       if (std::ranges::none_of(pattern.steps, is_named)) continue;
       if (pattern.steps.size() > 1) patterns.push_back(printable(pattern.name));

@@ -9,13 +9,13 @@
 namespace onnx_surgeon::partitioning {
 
 /// Nodes that the target runs as one, in order. Only the last one's results are read by others.
-struct Match {
+struct Region {
   std::string name;
   std::vector<Node> nodes;
 };
 
 struct Matches {
-  std::vector<Match> found{};
+  std::vector<Region> found{};
   /// The other nodes, Constants aside, each with the reason.
   std::vector<std::pair<Node, std::string>> left_out{};
 };

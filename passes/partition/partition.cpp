@@ -34,7 +34,7 @@ Matches match_model(const Model& model, const Target& target) {
 Report describe_coverage(const Matches& matches, const Target& target, bool explain) {
   std::size_t covered = 0;
   std::map<std::string, std::size_t> kinds;
-  for (const Match& match : matches.found) {
+  for (const Region& match : matches.found) {
     covered += match.nodes.size();
     ++kinds[printable(match.name)];
   }
@@ -60,7 +60,7 @@ Report describe_coverage(const Matches& matches, const Target& target, bool expl
   return report;
 }
 
-void outline_all(Model& model, const std::vector<Match>& matches, const Target& target) {
+void outline_all(Model& model, const std::vector<Region>& matches, const Target& target) {
   if (matches.size() + model.functions().size() > max_functions) {
     throw Error(ErrorCode::limit_exceeded,
                 fmt::format("{} partitions need more than the {} functions that ONNX allows",
@@ -73,7 +73,7 @@ void outline_all(Model& model, const std::vector<Match>& matches, const Target& 
   if (model.opset(target.domain) == 0) model.set_opset(target.domain, 1);
 
   std::size_t serial = 0;
-  for (const Match& match : matches) {
+  for (const Region& match : matches) {
     std::string name;
     while (name.empty() || taken.contains(name)) name = fmt::format("{}_{}", match.name, serial++);
     outline(match.nodes, model.add_function(target.domain, name));

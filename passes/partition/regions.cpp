@@ -58,8 +58,8 @@ std::vector<Value> results_of(const std::vector<Node>& nodes) {
 
 // A node's stage counts the times that a path to it leaves the target. No path between two matches
 // of one stage leaves it, so neighbours of one stage can be joined.
-std::vector<Match> merge_matches(const std::vector<Node>& nodes,
-                                 const std::vector<Match>& matches) {
+std::vector<Region> merge_matches(const std::vector<Node>& nodes,
+                                  const std::vector<Region>& matches) {
   std::unordered_map<Node, std::size_t> match_of;
   for (std::size_t index = 0; index < matches.size(); ++index) {
     for (const Node& node : matches[index].nodes) match_of[node] = index;
@@ -88,12 +88,12 @@ std::vector<Match> merge_matches(const std::vector<Node>& nodes,
     }
   }
 
-  std::vector<Match> regions;
+  std::vector<Region> regions;
   std::unordered_map<std::size_t, std::size_t> region_of;
   for (const std::size_t index : order) {
     const auto [entry, is_new] = region_of.try_emplace(sets.find(index), regions.size());
     if (is_new) regions.push_back({matches[index].name, {}});
-    Match& region = regions[entry->second];
+    Region& region = regions[entry->second];
     if (!is_new) region.name = "region";
     region.nodes.insert(region.nodes.end(), matches[index].nodes.begin(),
                         matches[index].nodes.end());
@@ -124,10 +124,10 @@ void outline(const std::vector<Node>& nodes, Function& function) {
                                .output_count = results.size(),
                                .domain = function.domain(),
                                .name = function.name()});
-  std::vector<ValueInfo> identities;
+  std::vector<ValueInfo> infos;
   for (const Value result : results) {
     body.add_output(inner.at(result));
-    identities.emplace_back(result);
+    infos.emplace_back(result);
   }
   // Members must not be left reading the call that replaces them.
   for (const Node& node : nodes) node.set_inputs({});
@@ -135,7 +135,7 @@ void outline(const std::vector<Node>& nodes, Function& function) {
     move_readers(results[index], call.output(index));
   for (const Node& node : nodes) node.erase();
   for (std::size_t index = 0; index < results.size(); ++index)
-    identities[index].give_to(call.output(index));
+    infos[index].give_to(call.output(index));
 }
 
 }  // namespace onnx_surgeon::partitioning

@@ -119,8 +119,8 @@ OperatorRule read_operator(const yaml::Fields& fields, const StepNames& earlier)
   return rule;
 }
 
-Pattern read_pattern(const yaml::Node& entry) {
-  Pattern pattern{.name = entry.key(), .steps = {}};
+FusionRule read_pattern(const yaml::Node& entry) {
+  FusionRule pattern{.name = entry.key(), .steps = {}};
   StepNames names;
   for (const yaml::Node& item : entry.items()) {
     const auto fields = item.fields(

@@ -42,7 +42,7 @@ struct OperatorRule {
   bool optional = false;
 };
 
-struct Pattern {
+struct FusionRule {
   std::string name;
   /// Each after the first has an input that comes `from` an earlier one.
   std::vector<OperatorRule> steps;
@@ -54,7 +54,7 @@ struct Target {
   /// Whether neighbouring matches share a function.
   bool merge = true;
   /// In the order to try them. A lone operator is a pattern of one step, with no name.
-  std::vector<Pattern> patterns{};
+  std::vector<FusionRule> patterns{};
 };
 
 /// Reads a YAML file, or the target of that name that is built in.

@@ -100,8 +100,8 @@ bool convert(Conversion conversion, const std::string& origin) {
 }
 
 /// Older runtimes refuse a newer IR version, whatever the opset. Returns whether it changed.
-bool settle_ir_version(Model& model, int before, Report& report) {
-  const std::string obstacle = lower_ir_version(model);
+bool settle_ir_version(Model& model, int before, const SetOpsetOptions& options, Report& report) {
+  const std::string obstacle = options.keep_ir_version ? "" : lower_ir_version(model);
   const int after = model.ir_version();
   if (after != before) report.notes.push_back(fmt::format("IR version {} to {}", before, after));
   if (!obstacle.empty()) {
@@ -115,7 +115,9 @@ bool settle_ir_version(Model& model, int before, Report& report) {
 void declare_options(PassDeclaration<SetOpsetOptions> pass) {
   pass.keeps_meaning()
       .argument("version", &SetOpsetOptions::version, "The version of ONNX's own operator set")
-      .range({.min = oldest_target, .max = newest_known_opset});
+      .range({.min = oldest_target, .max = newest_known_opset})
+      .option("keep-ir-version", &SetOpsetOptions::keep_ir_version,
+              "Do not lower the IR version to that of the opset");
 }
 
 }  // namespace
@@ -129,7 +131,7 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
   const std::vector<Graph*> scopes = opset::scopes_to_convert(model, target);
   if (scopes.empty() && source == target) {
     Report report{.notes = {fmt::format("the model is in opset {} already", target)}};
-    report.changes = opset::settle_ir_version(model, ir_version, report) ? 1 : 0;
+    report.changes = opset::settle_ir_version(model, ir_version, options, report) ? 1 : 0;
     return report;
   }
 
@@ -155,7 +157,7 @@ Report set_opset(Model& model, const SetOpsetOptions& options) {
                 .notes = {fmt::format("opset {} to {}, rewriting {}", source, target,
                                       counted(rewritten, "node"))},
                 .counts = {{"nodes", rewritten}}};
-  opset::settle_ir_version(model, ir_version, report);
+  opset::settle_ir_version(model, ir_version, options, report);
   transaction.commit();
   return report;
 }

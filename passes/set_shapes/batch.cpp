@@ -78,7 +78,7 @@ void describe_output(const Proof& proof, Value output, Remarks& remarks) {
   const auto layout = proof.layout(output);
   if (proof.growth(output))
     return remarks.add("output " + quote(output.name()), "follows the batch size");
-  if (proof.is_lost(output) || (layout && *layout == Layout{})) return;
+  if (proof.is_lost(output) || (layout && *layout == BatchAxis{})) return;
   remarks.add("output " + quote(output.name()),
               layout ? fmt::format("has the batch on axis {}{}", layout->axis,
                                    layout->outer == Dim(1) ? "" : ", interleaved with another")

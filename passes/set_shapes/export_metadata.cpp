@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "onnx_surgeon/descriptions.h"
 #include "reshape_inputs.h"
 
 namespace onnx_surgeon::resizing {
@@ -23,7 +24,7 @@ void update_export_metadata(Model& model, const Type& old, const Type& picture) 
   if (!metadata.find("imgsz") || !metadata.find("stride") || picture.rank() != 4U) return;
   const Shape& shape = *picture.shape();
   const auto batch = shape[0].size();
-  const std::size_t rows = shape[3] == Dim(3) && shape[1] != Dim(3) ? 1 : 2;
+  const std::size_t rows = image_axes(shape).value_or(ImageAxes()).height;
   // A camera's bytes are resized before the network sees them.
   const bool is_resized = !is_floating(picture.dtype());
   const bool has_size = !is_resized && shape[rows].size() && shape[rows + 1].size();

@@ -8,18 +8,18 @@
 namespace onnx_surgeon::resizing {
 namespace {
 
-void carry_through(const Step& step) {
+void carry_through(const NodeProof& step) {
   step.require_fixed_from(1);
   step.result(step.data());
 }
 
-void carry_cast_like(const Step& step) {
+void carry_cast_like(const NodeProof& step) {
   if (const auto layout = step.layout(0)) return step.result(*layout);
   step.require_fixed(0);
 }
 
 /// The operands `inputs` broadcast against each other, lined up at their last axes.
-Layout broadcast(const Step& step, const std::vector<std::size_t>& inputs) {
+BatchAxis broadcast(const NodeProof& step, const std::vector<std::size_t>& inputs) {
   const auto is_scalar = [&](std::size_t input) {
     return step.facts.type(step.node.input(input)).rank() == 0;
   };
@@ -29,24 +29,24 @@ Layout broadcast(const Step& step, const std::vector<std::size_t>& inputs) {
   }
   std::size_t rank = 0;
   for (const std::size_t input : inputs) rank = std::max(rank, step.rank(input));
-  std::optional<Layout> common;
+  std::optional<BatchAxis> common;
   Dim size;
   for (const std::size_t input : inputs) {
     const auto own = step.layout(input);
     if (!own) continue;
-    const Layout aligned = own->at(own->axis + rank - step.rank(input));
+    const BatchAxis aligned = own->at(own->axis + rank - step.rank(input));
     const Dim& own_size = step.shape(step.node.input(input))[own->axis];
     if (common && common->axis != aligned.axis)
-      Step::mixes("its inputs have the batch on different axes");
+      NodeProof::mixes("its inputs have the batch on different axes");
     // Two sizes that differ can meet only if one is 1, which it is no longer in a larger batch.
     if (common &&
         (*common != aligned || (own_size != size && (own_size.size() == 1 || size.size() == 1)))) {
-      Step::gives_up("its inputs merge the batch axis with others in different ways");
+      NodeProof::gives_up("its inputs merge the batch axis with others in different ways");
     }
     common = aligned;
     size = own_size;
   }
-  if (!common) Step::gives_up("it computes with the batch size");
+  if (!common) NodeProof::gives_up("it computes with the batch size");
   for (const std::size_t input : inputs) {
     if (step.layout(input)) continue;
     step.require_fixed(input);
@@ -54,63 +54,63 @@ Layout broadcast(const Step& step, const std::vector<std::size_t>& inputs) {
     if (common->axis < missing) continue;
     const std::size_t axis = common->axis - missing;
     if (size.size() == 1 && step.shape(step.node.input(input))[axis].size() != 1) {
-      Step::gives_up("it broadcasts along the batch axis");
+      NodeProof::gives_up("it broadcasts along the batch axis");
     }
     step.narrow(input, axis);
   }
   return *common;
 }
 
-void carry_elementwise(const Step& step) {
-  if (step.node.attribute("broadcast")) Step::gives_up("it broadcasts as before opset 7");
+void carry_elementwise(const NodeProof& step) {
+  if (step.node.attribute("broadcast")) NodeProof::gives_up("it broadcasts as before opset 7");
   std::vector<std::size_t> inputs(step.node.input_count());
   for (std::size_t input = 0; input < inputs.size(); ++input) inputs[input] = input;
   step.result(broadcast(step, inputs));
 }
 
 /// Layers that take [batch, ...] and treat each sample alike.
-void carry_leading(const Step& step) {
+void carry_leading(const NodeProof& step) {
   const Node& node = step.node;
   if (node.is("BatchNormalization") &&
       (node.int_attribute("training_mode", 0) != 0 || node.output(1))) {
-    Step::mixes("it takes its statistics from the batch");
+    NodeProof::mixes("it takes its statistics from the batch");
   }
   if (node.is("MaxPool") && node.output(1) && node.output(1).use_count() > 0) {
-    Step::gives_up("its indices count from the start of the batch");
+    NodeProof::gives_up("its indices count from the start of the batch");
   }
   step.require_axis(step.data(), 0);
   carry_through(step);
 }
 
 /// Classical models take a row of features for each sample.
-void carry_rows(const Step& step) {
-  if (step.rank() != 2) Step::gives_up("its input is not a table");
+void carry_rows(const NodeProof& step) {
+  if (step.rank() != 2) NodeProof::gives_up("its input is not a table");
   carry_leading(step);
 }
 
-void carry_grid_sample(const Step& step) {
+void carry_grid_sample(const NodeProof& step) {
   const std::size_t holder = step.layout(0) ? 0 : 1;
-  if (!step.layout(holder)) Step::gives_up("it computes with the batch size");
+  if (!step.layout(holder)) NodeProof::gives_up("it computes with the batch size");
   step.require_axis(*step.layout(holder), 0);
   if (!step.layout(1 - holder)) {
     step.spread(1 - holder, 0, step.node.input(holder));
   } else if (step.layout(0) != step.layout(1)) {
-    Step::mixes("its inputs hold the batch in different ways");
+    NodeProof::mixes("its inputs hold the batch in different ways");
   }
   step.result(*step.layout(holder));
 }
 
-void carry_quantisation(const Step& step) {
+void carry_quantisation(const NodeProof& step) {
   const auto scale = step.facts.type(step.node.input(1)).sizes();
   const bool is_whole = scale == Ints{} || scale == Ints{1};
   if (!is_whole && (step.node.int_attribute("block_size", 0) != 0 ||
                     step.axis(step.node.int_attribute("axis", 1)) == step.data().axis)) {
-    Step::gives_up("it has scales along the batch axis");
+    NodeProof::gives_up("it has scales along the batch axis");
   }
   carry_through(step);
 }
 
-void carry_matrix_product(const Step& step) {
+void carry_matrix_product(const NodeProof& step) {
   const std::size_t second = step.node.is("QLinearMatMul") ? 3 : 1;
   for (std::size_t input = 1; input < step.node.input_count(); ++input) {
     if (input != second) step.require_fixed(input);
@@ -122,22 +122,23 @@ void carry_matrix_product(const Step& step) {
   const std::size_t rank = std::max(left_rank, right_rank);
   if ((left && left->axis + 1 == left_rank) ||
       (right && (right_rank == 1 || right->axis + 2 == right_rank))) {
-    Step::mixes("it sums along the batch axis");
+    NodeProof::mixes("it sums along the batch axis");
   }
   const bool in_rows = left && (left->axis + 2 == left_rank || right_rank == 1);
   const bool in_columns = right && right->axis + 1 == right_rank;
   if (!in_rows && !in_columns && left_rank > 1) return step.result(broadcast(step, {0, second}));
-  if (left && right) Step::mixes("it pairs every sample with every other");
-  if (left_rank == 1 || (!left && !right)) Step::gives_up("it multiplies a vector by the batch");
+  if (left && right) NodeProof::mixes("it pairs every sample with every other");
+  if (left_rank == 1 || (!left && !right))
+    NodeProof::gives_up("it multiplies a vector by the batch");
   step.require_fixed(left ? second : 0);
   step.result(left ? left->at(left->axis + rank - left_rank) : right->at(rank - 1));
 }
 
-void carry_gemm(const Step& step) {
+void carry_gemm(const NodeProof& step) {
   const bool is_left = step.layout(0).has_value();
   step.require_fixed(is_left ? 1 : 0);
   const auto held = step.layout(is_left ? 0 : 1);
-  if (!held) Step::gives_up("only its bias holds samples");
+  if (!held) NodeProof::gives_up("only its bias holds samples");
   // The result has the rank of the first operand.
   const std::size_t rank = step.node.opset() >= 29 ? step.rank(0) : 2;
   const std::size_t own_rank = is_left ? rank : 2;
@@ -146,11 +147,12 @@ void carry_gemm(const Step& step) {
       axis + 2 >= own_rank) {
     axis = axis + 1 == own_rank ? axis - 1 : axis + 1;
   }
-  if (axis == (is_left ? rank - 1 : 0) || rank == 0) Step::mixes("it sums along the batch axis");
-  const Layout layout = held->at(is_left ? axis : rank - 1);
+  if (axis == (is_left ? rank - 1 : 0) || rank == 0)
+    NodeProof::mixes("it sums along the batch axis");
+  const BatchAxis layout = held->at(is_left ? axis : rank - 1);
 
   if (step.node.input(2) && layout.axis + step.rank(2) >= rank) {
-    const Layout bias = layout.at(layout.axis + step.rank(2) - rank);
+    const BatchAxis bias = layout.at(layout.axis + step.rank(2) - rank);
     if (step.layout(2) != bias) step.narrow(2, bias.axis);
   } else {
     step.require_fixed(2);
@@ -159,61 +161,61 @@ void carry_gemm(const Step& step) {
 }
 
 /// Each row has its own choice of weights.
-void carry_grouped_product(const Step& step) {
+void carry_grouped_product(const NodeProof& step) {
   step.require_fixed(1);
   step.require_fixed(3);
   const auto layout = step.layout(0);
-  if (!layout) Step::gives_up("its rows hold no samples, though another input does");
+  if (!layout) NodeProof::gives_up("its rows hold no samples, though another input does");
   step.require_axis(*layout, 0);
   if (!step.layout(2)) {
     step.spread(2, 0, step.node.input(0));
   } else if (step.layout(2) != layout) {
-    Step::gives_up("its inputs hold the batch in different ways");
+    NodeProof::gives_up("its inputs hold the batch in different ways");
   }
   step.result(*layout);
 }
 
 /// The batch's letter must stand at the batch axis wherever it stands, and reach the result.
-void carry_einsum(const Step& step) {
+void carry_einsum(const NodeProof& step) {
   std::string equation = step.node.string_attribute("equation", "");
   std::erase(equation, ' ');
   const std::size_t arrow = equation.find("->");
   if (arrow == std::string::npos || equation.find('.') != std::string::npos) {
-    Step::gives_up("its equation does not name every axis");
+    NodeProof::gives_up("its equation does not name every axis");
   }
   std::vector<std::string> terms(1);
   for (const char letter : equation.substr(0, arrow)) {
     if (letter == ',') terms.emplace_back();
     if (letter != ',') terms.back() += letter;
   }
-  std::optional<Layout> layout;
+  std::optional<BatchAxis> layout;
   char letter = 0;
   for (std::size_t input = 0; input < terms.size() && !layout; ++input) {
     layout = step.layout(input);
     if (layout && layout->axis < terms[input].size()) letter = terms[input][layout->axis];
   }
-  if (!layout) Step::gives_up("it computes with the batch size");
+  if (!layout) NodeProof::gives_up("it computes with the batch size");
   const std::size_t kept = equation.substr(arrow + 2).find(letter);
-  if (kept == std::string::npos) Step::mixes("it sums along the batch axis");
+  if (kept == std::string::npos) NodeProof::mixes("it sums along the batch axis");
   for (std::size_t input = 0; input < terms.size(); ++input) {
     const auto count = std::ranges::count(terms[input], letter);
     if (count == 0) step.require_fixed(input);
     if (count > 1 || (count == 1 && step.layout(input) != layout->at(terms[input].find(letter)))) {
-      Step::gives_up("its inputs hold the batch in different ways");
+      NodeProof::gives_up("its inputs hold the batch in different ways");
     }
   }
   step.result(layout->at(kept));
 }
 
-void carry_recurrence(const Step& step) {
+void carry_recurrence(const NodeProof& step) {
   const bool is_batch_first = step.node.int_attribute("layout", 0) != 0;
   const std::size_t axis = is_batch_first ? 0 : 1;
   const auto layout = step.layout(0);
-  if (!layout) Step::gives_up("its sequence holds no samples, though another input does");
+  if (!layout) NodeProof::gives_up("its sequence holds no samples, though another input does");
   step.require_axis(*layout, axis);
   for (const std::size_t weights : {1, 2, 3, 7}) step.require_fixed(weights);
   for (const std::size_t state : {4, 5, 6}) {
-    const Layout wanted = layout->at(state == 4 ? 0 : axis);
+    const BatchAxis wanted = layout->at(state == 4 ? 0 : axis);
     if (!step.node.input(state) || step.layout(state) == wanted) continue;
     step.spread(state, wanted.axis, step.node.input(0));
   }
@@ -221,8 +223,8 @@ void carry_recurrence(const Step& step) {
   step.proof.set(step.node.output(0), layout->at(is_batch_first ? 0 : 2));
 }
 
-void refuse_whole_tensor(const Step& /*step*/) {
-  Step::mixes("it works on the whole batch at once");
+void refuse_whole_tensor(const NodeProof& /*step*/) {
+  NodeProof::mixes("it works on the whole batch at once");
 }
 
 }  // namespace

@@ -22,12 +22,12 @@ BatchRule find_rule(const Node& node) {
   return found == rules.end() ? rule_for_traits(node) : found->second;
 }
 
-void carry_custom(const Step& step, std::size_t batched_inputs) {
-  if (!step.layout(0)) Step::gives_up("its first input holds no samples");
+void carry_custom(const NodeProof& step, std::size_t batched_inputs) {
+  if (!step.layout(0)) NodeProof::gives_up("its first input holds no samples");
   step.require_axis(*step.layout(0), 0);
   for (std::size_t input = 1; input < batched_inputs; ++input) {
     if (step.layout(input) != step.layout(0))
-      Step::gives_up("its inputs hold the batch in different ways");
+      NodeProof::gives_up("its inputs hold the batch in different ways");
   }
   step.require_fixed_from(batched_inputs);
   step.result(*step.layout(0));
@@ -43,7 +43,7 @@ void Proof::follow(const Graph& graph) {
   for (const Node& node : graph.sorted_nodes()) {
     try {
       visit(node);
-    } catch (const Gap& gap) {
+    } catch (const Unproved& gap) {
       const std::string cause = gap.mixes
                                     ? "samples would mix, as " + gap.reason
                                     : "cannot prove that samples stay apart, as " + gap.reason;
@@ -74,16 +74,16 @@ void Proof::visit(const Node& node) {
   if (std::ranges::none_of(reads, [&](Value value) { return layout(value) || growth(value); }))
     return;
 
-  const Step step(*this, node);
+  const NodeProof step(*this, node);
   if (follow_sizes(step)) return;
   if (const BatchRule rule = find_rule(node)) return rule(step);
   if (const CustomOperator* custom = find_custom_operator(node);
       custom && custom->batched_inputs > 0) {
     return carry_custom(step, custom->batched_inputs);
   }
-  Step::gives_up(node.graph().model().find_function(node)
-                     ? "it calls a function (" + spell_pass("inline") + " opens it)"
-                     : "there is no rule for this operator");
+  NodeProof::gives_up(node.graph().model().find_function(node)
+                          ? "it calls a function (" + spell_pass("inline") + " opens it)"
+                          : "there is no rule for this operator");
 }
 
 std::size_t Proof::apply_edits() {
@@ -91,12 +91,12 @@ std::size_t Proof::apply_edits() {
   return edits_.size();
 }
 
-std::optional<Layout> Proof::layout(Value value) const {
+std::optional<BatchAxis> Proof::layout(Value value) const {
   const auto found = layouts_.find(value);
   return found == layouts_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Proof::set(Value value, const Layout& layout) {
+void Proof::set(Value value, const BatchAxis& layout) {
   if (value) layouts_[value] = layout;
 }
 

@@ -20,12 +20,12 @@ namespace onnx_surgeon::resizing {
 
 /// Where the samples lie in a tensor. The axis may be merged with others: it then counts `outer`
 /// steps of the whole batch, within which each sample's elements are adjacent.
-struct Layout {
+struct BatchAxis {
   std::size_t axis = 0;
   Dim outer = 1;
 
-  bool operator==(const Layout&) const = default;
-  Layout at(std::size_t other_axis) const { return {other_axis, outer}; }
+  bool operator==(const BatchAxis&) const = default;
+  BatchAxis at(std::size_t other_axis) const { return {other_axis, outer}; }
 };
 
 /// How one element of a list that is computed from shapes changes with the batch size.
@@ -52,8 +52,8 @@ class Proof {
   std::size_t apply_edits();
 
   /// Nullopt unless the value holds samples.
-  std::optional<Layout> layout(Value value) const;
-  void set(Value value, const Layout& layout);
+  std::optional<BatchAxis> layout(Value value) const;
+  void set(Value value, const BatchAxis& layout);
   /// One for each element, or null unless the value is computed from the batch size.
   const Ints* growth(Value value) const;
   void set_growth(Value value, Ints growth);
@@ -70,34 +70,36 @@ class Proof {
  private:
   void visit(const Node& node);
 
-  std::unordered_map<Value, Layout> layouts_;
+  std::unordered_map<Value, BatchAxis> layouts_;
   std::unordered_map<Value, Ints> growths_;
   std::unordered_set<Value> lost_;
   std::vector<std::function<void()>> edits_;
 };
 
 /// Thrown by a rule, and caught where the node is known.
-struct Gap {
+struct Unproved {
   std::string reason;
   /// Samples do mix here, as opposed to there being no proof that they do not.
   bool mixes = false;
 };
 
-/// One node under a rule's eyes. Whatever a rule asks for and cannot have throws a Gap.
-class Step {
+/// One node under a rule's eyes. Whatever a rule asks for and cannot have throws Unproved.
+class NodeProof {
  public:
-  Step(Proof& whole, const Node& visited) : proof(whole), facts(whole.facts), node(visited) {}
+  NodeProof(Proof& whole, const Node& visited) : proof(whole), facts(whole.facts), node(visited) {}
 
   [[noreturn]] static void mixes(std::string how);
   [[noreturn]] static void gives_up(std::string why);
 
-  std::optional<Layout> layout(std::size_t input) const { return proof.layout(node.input(input)); }
+  std::optional<BatchAxis> layout(std::size_t input) const {
+    return proof.layout(node.input(input));
+  }
   /// The layout of the first input, which must be the only one that holds samples.
-  Layout data() const;
+  BatchAxis data() const;
   /// Inputs from `first` on may depend neither on the samples nor on their number.
   void require_fixed_from(std::size_t first) const;
   void require_fixed(std::size_t input) const;
-  void require_axis(const Layout& layout, std::size_t axis) const;
+  void require_axis(const BatchAxis& layout, std::size_t axis) const;
 
   const Shape& shape(Value value) const;
   std::size_t rank(std::size_t input = 0) const { return shape(node.input(input)).size(); }
@@ -108,7 +110,7 @@ class Step {
   Ints growth(std::size_t input, std::size_t count) const;
 
   /// Gives every output this layout.
-  void result(const Layout& layout) const;
+  void result(const BatchAxis& layout) const;
 
   /// Lets an input that holds no samples broadcast along `axis`, where the batch will be.
   void narrow(std::size_t input, std::size_t axis) const;
@@ -123,7 +125,7 @@ class Step {
   const Node node;
 };
 
-using BatchRule = void (*)(const Step&);
+using BatchRule = void (*)(const NodeProof&);
 using BatchRules = std::unordered_map<std::string_view, BatchRule>;
 
 void add_rule(BatchRules& rules, BatchRule rule, const std::vector<std::string_view>& op_types);
@@ -135,6 +137,6 @@ void add_reshaping_rules(BatchRules& rules);
 void add_control_rules(BatchRules& rules);
 
 /// Follows arithmetic on the batch size. Returns false if the node does something else.
-bool follow_sizes(const Step& step);
+bool follow_sizes(const NodeProof& step);
 
 }  // namespace onnx_surgeon::resizing

@@ -11,27 +11,27 @@ namespace {
 
 constexpr std::int64_t max_list_size = 1024;
 
-Ints list_dims(const Step& step, Value value) {
+Ints list_dims(const NodeProof& step, Value value) {
   const auto dims = static_sizes(step.shape(value));
   if (!dims || dims->size() > 2 ||
       std::ranges::any_of(*dims, [](auto n) { return n > max_list_size; })) {
-    Step::gives_up("it computes with the batch size");
+    NodeProof::gives_up("it computes with the batch size");
   }
   return *dims;
 }
 
-std::size_t list_size(const Step& step, Value value) {
+std::size_t list_size(const NodeProof& step, Value value) {
   std::size_t size = 1;
   for (const std::int64_t dim : list_dims(step, value)) size *= static_cast<std::size_t>(dim);
   return size;
 }
 
-Ints growth_of(const Step& step, Value value) {
+Ints growth_of(const NodeProof& step, Value value) {
   const Ints* known = step.proof.growth(value);
   return known ? *known : Ints(list_size(step, value), fixed);
 }
 
-void follow_shape(const Step& step) {
+void follow_shape(const NodeProof& step) {
   const auto layout = step.layout(0);
   if (!layout) return;
   const std::size_t size = list_size(step, step.node.output());
@@ -46,7 +46,7 @@ void follow_shape(const Step& step) {
 }
 
 /// An operator that only moves elements moves their growths in the same way.
-void follow_moves(const Step& step) {
+void follow_moves(const NodeProof& step) {
   const Node& node = step.node;
   std::vector<std::optional<Tensor>> inputs;
   for (const Value input : node.inputs()) {
@@ -55,11 +55,11 @@ void follow_moves(const Step& step) {
     } else {
       step.require_fixed(inputs.size());
       inputs.push_back(input ? step.facts.constant(input) : std::nullopt);
-      if (input && !inputs.back()) Step::gives_up("it picks from a shape at run time");
+      if (input && !inputs.back()) NodeProof::gives_up("it picks from a shape at run time");
     }
   }
   const Evaluation moved = evaluate(node, inputs, max_list_size * max_list_size);
-  if (!moved) Step::gives_up(moved.refusal);
+  if (!moved) NodeProof::gives_up(moved.refusal);
   for (std::size_t index = 0; index < moved.outputs.size(); ++index) {
     if (moved.outputs[index])
       step.proof.set_growth(node.output(index), moved.outputs[index]->to_ints());
@@ -69,7 +69,8 @@ void follow_moves(const Step& step) {
 /// One operand of an elementwise operator on lists.
 class Operand {
  public:
-  Operand(const Step& step, std::size_t input) : growth_(growth_of(step, step.node.input(input))) {
+  Operand(const NodeProof& step, std::size_t input)
+      : growth_(growth_of(step, step.node.input(input))) {
     const auto known = step.facts.constant(step.node.input(input));
     if (known && known->is_plain()) numbers_ = known->to_doubles();
   }
@@ -110,12 +111,12 @@ std::int64_t combined(const Node& node, const std::vector<Operand>& in, std::siz
   return node.is("Equal") && number && *number <= 0 ? always_false : irregular;
 }
 
-void follow_elementwise(const Step& step) {
+void follow_elementwise(const NodeProof& step) {
   const std::size_t size = list_size(step, step.node.output());
   std::vector<Operand> operands;
   for (std::size_t input = 0; input < step.node.input_count(); ++input) {
     const std::size_t own = list_size(step, step.node.input(input));
-    if (own != 1 && own != size) Step::gives_up("it computes with the batch size");
+    if (own != 1 && own != size) NodeProof::gives_up("it computes with the batch size");
     operands.emplace_back(step, input);
   }
   Ints growth;
@@ -124,13 +125,13 @@ void follow_elementwise(const Step& step) {
   step.proof.set_growth(step.node.output(), growth);
 }
 
-void follow_product(const Step& step) {
+void follow_product(const NodeProof& step) {
   step.require_fixed_from(1);
   const Ints factors = growth_of(step, step.node.input(0));
   const bool is_simple = list_size(step, step.node.output()) == 1 &&
                          std::ranges::count(factors, proportional) == 1 &&
                          std::ranges::max(factors) == proportional;
-  if (!is_simple) Step::gives_up("it computes with the batch size");
+  if (!is_simple) NodeProof::gives_up("it computes with the batch size");
   step.proof.set_growth(step.node.output(), {proportional});
 }
 
@@ -138,7 +139,7 @@ bool keeps_sizes(DataType dtype) { return bit_width(dtype) >= 32; }
 
 }  // namespace
 
-bool follow_sizes(const Step& step) {
+bool follow_sizes(const NodeProof& step) {
   const Node& node = step.node;
   if (node.is("Shape")) {
     follow_shape(step);

@@ -195,11 +195,14 @@ def rename(
     to: The new name
     """
 
-def set_opset(model: onnx_surgeon.Model, /, version: int) -> onnx_surgeon.Report:
+def set_opset(
+    model: onnx_surgeon.Model, /, version: int, *, keep_ir_version: bool = False
+) -> onnx_surgeon.Report:
     """
     Convert the model to another opset, up or down.
 
     version: The version of ONNX's own operator set (from 7 to 29)
+    keep_ir_version: Do not lower the IR version to that of the opset
     """
 
 def set_shapes(

@@ -2,7 +2,9 @@
 
 #include "helpers.h"
 #include "onnx_surgeon/check.h"
+#include "onnx_surgeon/passes/merge.h"
 #include "onnx_surgeon/passes/set_opset.h"
+#include "onnx_surgeon/runtime.h"
 #include "support/wire.h"
 
 namespace onnx_surgeon::test {
@@ -28,6 +30,23 @@ TEST_CASE("the IR version follows the opset, down and up") {
     CHECK(model.ir_version() == version);
     check(model);
   }
+}
+
+TEST_CASE("the IR version stays on request, and in a pass that raises the opset on its way") {
+  Model model = in_ir_14(plain_graph);
+  set_opset(model, {.version = 13, .keep_ir_version = true});
+  CHECK(model.ir_version() == 14);
+  merge(model, parse("g (float[2] y) => (float[2] z) { z = Neg(y) }", 17));
+  CHECK(model.opset() == 17);
+  CHECK(model.ir_version() == 14);
+}
+
+TEST_CASE("a model runs though its IR version is newer than the runtime's") {
+  Model model = in_ir_14(plain_graph);
+  set_opset(model, {.version = 17, .keep_ir_version = true});
+  const Tensor x = Tensor::of_doubles(DataType::float32, {2}, {-1, 2});
+  CHECK(run(model, {{"x", x}}).at(0).second.to_doubles() == std::vector{0.0, 2.0});
+  CHECK(model.ir_version() == 14);
 }
 
 TEST_CASE("the IR version falls even if the opset is the target already") {

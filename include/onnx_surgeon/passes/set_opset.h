@@ -8,6 +8,8 @@ namespace onnx_surgeon {
 struct SetOpsetOptions {
   /// The version of ONNX's own operator set, 7 or later.
   int version = 0;
+  /// Never lower the IR version.
+  bool keep_ir_version = false;
 };
 
 /// Rewrites the nodes, in subgraphs and functions too, so that they mean the same in another

@@ -14,11 +14,11 @@ using Size = std::array<std::int64_t, 2>;
 
 /// Answers questions about a detector's values from a copy of it that takes one picture of a
 /// definite size, since exports leave shapes open or declare them wrongly.
-class Probe {
+class ConcreteFacts {
  public:
-  explicit Probe(const Model& model);
-  Probe(const Probe&) = delete;
-  Probe& operator=(const Probe&) = delete;
+  explicit ConcreteFacts(const Model& model);
+  ConcreteFacts(const ConcreteFacts&) = delete;
+  ConcreteFacts& operator=(const ConcreteFacts&) = delete;
 
   /// The sizes, with -1 where one is unknown; empty if the rank is.
   Ints shape(Value value) const;

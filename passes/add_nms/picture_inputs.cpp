@@ -1,4 +1,4 @@
-#include "flow.h"
+#include "picture_inputs.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "probe.h"
+#include "concrete_facts.h"
 
 #include <algorithm>
 
@@ -47,44 +47,47 @@ std::size_t longest_other_axis(Ints sizes, std::size_t axis) {
 
 }  // namespace
 
-Probe::Probe(const Model& model)
+ConcreteFacts::ConcreteFacts(const Model& model)
     : copy_(definite_copy(model)),
       facts_(copy_),
       from_picture_(downstream_of(copy_.graph(), picture_inputs(copy_.graph()))) {}
 
-Ints Probe::shape(Value value) const {
+Ints ConcreteFacts::shape(Value value) const {
   const Type type = facts_.declarable_type(twin(value));
   Ints sizes;
   for (const Dim& dim : type.shape().value_or(Shape())) sizes.push_back(dim.size().value_or(-1));
   return sizes;
 }
 
-DataType Probe::dtype(Value value) const { return facts_.declarable_type(twin(value)).dtype(); }
+DataType ConcreteFacts::dtype(Value value) const {
+  return facts_.declarable_type(twin(value)).dtype();
+}
 
-std::string Probe::describe(Value value) const {
+std::string ConcreteFacts::describe(Value value) const {
   const Ints sizes = shape(value);
   return quote(value.name()) + (sizes.empty() ? "" : " " + to_string(sizes));
 }
 
-std::int64_t Probe::batch() const {
+std::int64_t ConcreteFacts::batch() const {
   const std::vector<Value> pictures = picture_inputs(copy_.graph());
   const bool is_batched = !pictures.empty() && pictures[0].type().rank() == 4U;
   return is_batched ? pictures[0].shape()->front().size().value_or(-1) : -1;
 }
 
-Size Probe::picture() const { return picture_size(copy_.graph()); }
+Size ConcreteFacts::picture() const { return picture_size(copy_.graph()); }
 
-std::optional<double> Probe::number(Value value) const {
+std::optional<double> ConcreteFacts::number(Value value) const {
   const auto& tensor = numbers_.tensor(value ? twin(value) : value);
   return tensor && tensor->size() == 1 ? numbers_.at({twin(value), 0}) : std::nullopt;
 }
 
-std::int64_t Probe::box_count(Value value, std::size_t axis) const {
+std::int64_t ConcreteFacts::box_count(Value value, std::size_t axis) const {
   const Ints sizes = shape(value);
   return axis < sizes.size() && sizes.size() > 1 ? sizes[longest_other_axis(sizes, axis)] : -1;
 }
 
-Column Probe::column(Value value, std::size_t axis, std::int64_t index, std::int64_t box) const {
+Column ConcreteFacts::column(Value value, std::size_t axis, std::int64_t index,
+                             std::int64_t box) const {
   const Ints sizes = facts_.type(twin(value)).sizes().value_or(Ints());
   if (axis >= sizes.size()) return {.is_opaque = true};
   Ints position(sizes.size(), 0);
@@ -94,7 +97,7 @@ Column Probe::column(Value value, std::size_t axis, std::int64_t index, std::int
   return element ? trace(*element, facts_, from_picture_, numbers_) : Column{.is_opaque = true};
 }
 
-Column Probe::column(Value value, std::size_t axis, std::int64_t index) const {
+Column ConcreteFacts::column(Value value, std::size_t axis, std::int64_t index) const {
   Column first = column(value, axis, index, 0);
   const std::int64_t count = box_count(value, axis);
   if (first.grid_terms == 0 || first.is_inexact || count < 2) return first;
@@ -106,12 +109,12 @@ Column Probe::column(Value value, std::size_t axis, std::int64_t index) const {
   return first;
 }
 
-Geometry Probe::geometry(Value value, std::size_t axis) const {
+Geometry ConcreteFacts::geometry(Value value, std::size_t axis) const {
   return geometry_of({column(value, axis, 0), column(value, axis, 1), column(value, axis, 2),
                       column(value, axis, 3)});
 }
 
-std::optional<std::string> Probe::fault() const {
+std::optional<std::string> ConcreteFacts::fault() const {
   for (const Node& node : copy_.graph().sorted_nodes()) {
     if (const auto why = facts_.fault(node)) return onnx_surgeon::describe(node) + ": " + *why;
   }

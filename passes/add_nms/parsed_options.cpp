@@ -1,4 +1,4 @@
-#include "request.h"
+#include "parsed_options.h"
 
 #include <fmt/format.h>
 
@@ -14,8 +14,8 @@ namespace {
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
-Choices<Layout> layouts() {
-  using enum Layout;
+Choices<Family> layouts() {
+  using enum Family;
   return {{"ppyoloe", ppyoloe}, {"picodet", picodet}, {"yolov5", yolov5}, {"yolov6", yolov5},
           {"yolov7", yolov7},   {"yolov8", yolov8},   {"yolo11", yolov8}, {"yolox", yolox}};
 }
@@ -117,7 +117,7 @@ void declare_options(PassDeclaration<AddNmsOptions> pass) {
       .choices(words_of(activations()));
 }
 
-Request read_request(const AddNmsOptions& options) {
+ParsedOptions parse_options(const AddNmsOptions& options) {
   check_options(options, declare_options);
   return {.options = options,
           .layout = meaning_of(options.layout, layouts()),

@@ -1,7 +1,5 @@
 #pragma once
 
-// Questions about where the data in a graph comes from.
-
 #include <unordered_set>
 #include <vector>
 

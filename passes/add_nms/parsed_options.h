@@ -2,14 +2,14 @@
 
 #include <optional>
 
+#include "concrete_facts.h"
 #include "efficient_nms.h"
 #include "onnx_surgeon/passes/add_nms.h"
 #include "onnx_surgeon/toolkit.h"
-#include "probe.h"
 
 namespace onnx_surgeon::nms {
 
-enum class Layout { ppyoloe, picodet, yolov5, yolov7, yolov8, yolox };
+enum class Family { ppyoloe, picodet, yolov5, yolov7, yolov8, yolox };
 
 struct BoxCoding {
   bool centres = false;
@@ -17,15 +17,15 @@ struct BoxCoding {
 };
 
 /// The options, checked, and with their words read.
-struct Request {
+struct ParsedOptions {
   AddNmsOptions options{};
-  std::optional<Layout> layout{};
+  std::optional<Family> layout{};
   std::optional<Size> image_size{};
   std::optional<BoxCoding> coding{};
   std::optional<bool> sigmoid{};
 };
 
 void declare_options(PassDeclaration<AddNmsOptions> pass);
-Request read_request(const AddNmsOptions& options);
+ParsedOptions parse_options(const AddNmsOptions& options);
 
 }  // namespace onnx_surgeon::nms

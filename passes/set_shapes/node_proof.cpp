@@ -75,7 +75,7 @@ std::optional<Tensor> repeated_slice(const Tensor& tensor, std::size_t axis) {
 }
 
 /// Whether `value` is made by repeating something along `axis`.
-bool is_broadcast_along(const Step& step, Value value, std::size_t axis) {
+bool is_broadcast_along(const NodeProof& step, Value value, std::size_t axis) {
   if (value.producer_if("ConstantOfShape")) return true;
   const auto expand = value.producer_if("Expand");
   if (!expand) return false;
@@ -85,7 +85,7 @@ bool is_broadcast_along(const Step& step, Value value, std::size_t axis) {
 }
 
 /// The size that the batch axis of `value` will have, if that is a number.
-std::optional<std::int64_t> new_size_of(const Step& step, Value value) {
+std::optional<std::int64_t> new_size_of(const NodeProof& step, Value value) {
   const auto old = step.shape(value).at(step.proof.layout(value)->axis).size();
   const auto batch = step.proof.batch.size.size();
   if (!old || !batch) return std::nullopt;
@@ -94,25 +94,25 @@ std::optional<std::int64_t> new_size_of(const Step& step, Value value) {
 
 }  // namespace
 
-void Step::mixes(std::string how) { throw Gap{std::move(how), true}; }
-void Step::gives_up(std::string why) { throw Gap{std::move(why), false}; }
+void NodeProof::mixes(std::string how) { throw Unproved{std::move(how), true}; }
+void NodeProof::gives_up(std::string why) { throw Unproved{std::move(why), false}; }
 
-void Step::require_fixed(std::size_t input) const {
+void NodeProof::require_fixed(std::size_t input) const {
   const Value value = node.input(input);
   if (!proof.layout(value) && !proof.growth(value)) return;
   gives_up(fmt::format("input {} depends on the batch", quote(value.name())));
 }
 
-void Step::require_fixed_from(std::size_t first) const {
+void NodeProof::require_fixed_from(std::size_t first) const {
   for (std::size_t input = first; input < node.input_count(); ++input) require_fixed(input);
 }
 
-void Step::require_axis(const Layout& layout, std::size_t axis) const {
+void NodeProof::require_axis(const BatchAxis& layout, std::size_t axis) const {
   if (layout.axis == axis) return;
   mixes(fmt::format("it wants the batch on axis {}, and gets it on axis {}", axis, layout.axis));
 }
 
-Layout Step::data() const {
+BatchAxis NodeProof::data() const {
   for (std::size_t input = 1; input < node.input_count(); ++input) {
     if (layout(input)) require_fixed(input);
   }
@@ -120,7 +120,7 @@ Layout Step::data() const {
   return *layout(0);
 }
 
-const Shape& Step::shape(Value value) const {
+const Shape& NodeProof::shape(Value value) const {
   if (!value) gives_up("it lacks an input");
   const auto& known = facts.shape(value);
   if (!known) gives_up(fmt::format("the rank of {} is not known", quote(value.name())));
@@ -129,20 +129,20 @@ const Shape& Step::shape(Value value) const {
   return *known;
 }
 
-std::size_t Step::axis(std::int64_t axis) const {
+std::size_t NodeProof::axis(std::int64_t axis) const {
   if (axis >= 0) return static_cast<std::size_t>(axis);
   const auto index = normalize_axis(axis, rank());
   if (!index) gives_up(fmt::format("axis {} is out of range", axis));
   return *index;
 }
 
-Ints Step::ints(std::string_view name) const {
+Ints NodeProof::ints(std::string_view name) const {
   const auto list = facts.ints(node, name);
   if (!list) gives_up(fmt::format("its {} are not constant", name));
   return *list;
 }
 
-Ints Step::growth(std::size_t input, std::size_t count) const {
+Ints NodeProof::growth(std::size_t input, std::size_t count) const {
   if (layout(input)) require_fixed(input);
   const Ints* known = proof.growth(node.input(input));
   if (!known) return Ints(count, fixed);
@@ -153,11 +153,11 @@ Ints Step::growth(std::size_t input, std::size_t count) const {
   return *known;
 }
 
-void Step::result(const Layout& layout) const {
+void NodeProof::result(const BatchAxis& layout) const {
   for (const Value output : node.outputs()) proof.set(output, layout);
 }
 
-void Step::narrow(std::size_t input, std::size_t axis) const {
+void NodeProof::narrow(std::size_t input, std::size_t axis) const {
   require_fixed(input);
   const Value value = node.input(input);
   if (axis >= shape(value).size()) gives_up(quote(value.name()) + " has too few axes");
@@ -179,7 +179,7 @@ void Step::narrow(std::size_t input, std::size_t axis) const {
   });
 }
 
-void Step::spread(std::size_t input, std::size_t axis, Value like) const {
+void NodeProof::spread(std::size_t input, std::size_t axis, Value like) const {
   narrow(input, axis);
   if (node.opset() < 8)
     gives_up("it would need Expand (" + spell_pass("set-opset", "8") + " provides it)");
@@ -194,7 +194,7 @@ void Step::spread(std::size_t input, std::size_t axis, Value like) const {
   });
 }
 
-void Step::set_element(std::size_t input, std::size_t index, std::int64_t number) const {
+void NodeProof::set_element(std::size_t input, std::size_t index, std::int64_t number) const {
   proof.edit([reader = node, input, index, number] {
     Builder build = Builder::before(reader);
     replace_input(reader, input,
@@ -202,7 +202,7 @@ void Step::set_element(std::size_t input, std::size_t index, std::int64_t number
   });
 }
 
-void Step::set_element(std::size_t input, std::size_t index, Value like) const {
+void NodeProof::set_element(std::size_t input, std::size_t index, Value like) const {
   if (const auto size = new_size_of(*this, like)) return set_element(input, index, *size);
   proof.edit([reader = node, input, index, like, axis = proof.layout(like)->axis] {
     Builder build = Builder::before(reader);
