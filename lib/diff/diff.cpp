@@ -17,6 +17,7 @@ using Labelled = std::vector<std::pair<std::string, T>>;
 
 std::string name_list(const std::vector<Value>& values) {
   std::vector<std::string> names;
+  names.reserve(values.size());
   for (const Value& value : values) names.push_back(value ? printable(value.name()) : "_");
   return fmt::format("({})", fmt::join(names, ", "));
 }

@@ -15,6 +15,10 @@
 #include "ir/arena.h"
 #include "ir/name_index.h"
 
+namespace onnx_surgeon {
+struct OperatorTraits;
+}
+
 namespace onnx_surgeon::detail {
 
 struct FunctionData;
@@ -85,6 +89,8 @@ struct Operator {
   bool standard = false;
   /// Dense, for tables that are keyed by operator.
   std::size_t index = 0;
+  /// A standard operator's, once they have been looked up.
+  mutable const OperatorTraits* traits = nullptr;
 };
 
 struct NodeData {

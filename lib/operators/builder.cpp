@@ -64,6 +64,7 @@ Error missing_attribute(const std::string& op_type, const std::string& name,
     return error.hint("there it is an input");
   }
   std::vector<std::string> known;
+  known.reserve(signature.attributes.size());
   for (const auto& attribute : signature.attributes) known.push_back(attribute.first);
   return error.hint(known.empty() ? "it has none"
                                   : fmt::format("it has {}", fmt::join(known, ", ")));

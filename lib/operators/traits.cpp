@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ir/edit.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/version.h"
 
@@ -38,7 +39,10 @@ std::vector<std::string_view> operators_with(Trait any) {
 
 const OperatorTraits& traits_of(const Node& node) {
   static const OperatorTraits unknown;
-  if (const OperatorRow* row = node.is_standard() ? find_operator_row(node.op_type()) : nullptr) {
+  const detail::Operator& op = *detail::data_of(node).op;
+  if (op.traits) return *op.traits;
+  if (const OperatorRow* row = op.standard ? find_operator_row(op.op_type) : nullptr) {
+    op.traits = &row->traits;
     return row->traits;
   }
   const CustomOperator* custom = find_custom_operator(node);
