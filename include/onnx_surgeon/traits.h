@@ -112,6 +112,9 @@ inline InputRole input_role(const Node& node, std::size_t input) {
   return traits_of(node).role(input);
 }
 
+/// Whether each element of the results is a copy of one in the first input.
+ONNX_SURGEON_API bool only_moves_first_input(const Node& node);
+
 /// The inputs that are given and whose role is `data`.
 ONNX_SURGEON_API std::vector<Value> data_inputs(const Node& node);
 

@@ -58,6 +58,10 @@ std::vector<Value> data_inputs(const Node& node) {
   return inputs;
 }
 
+bool only_moves_first_input(const Node& node) {
+  return has_trait(node, Trait::moves_data) && data_inputs(node) == std::vector{node.input(0)};
+}
+
 bool is_deterministic(const Node& node) {
   if (node.opset() == 0 || node.opset() > newest_known_opset) return false;
   if (node.graph().model().find_function(node)) return false;

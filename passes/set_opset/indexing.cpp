@@ -52,15 +52,12 @@ bool is_never_negative(const Inference& facts, Value value) {
     }
     const auto node = value.producer();
     if (!node) return false;
-    if (node->is({"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "Shape"}) ||
+    if (has_trait(*node, Trait::chooses) || node->is({"NonZero", "Shape"}) ||
         (node->is("TopK") && value == node->output(1))) {
       return true;
     }
     const bool widens = node->is("Cast") && bit_width(facts.dtype(value)) >= 32;
-    if (!widens && !node->is({"Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze",
-                              "Transpose", "Unsqueeze"})) {
-      return false;
-    }
+    if (!widens && !only_moves_first_input(*node)) return false;
     value = node->input(0);
   }
   return false;

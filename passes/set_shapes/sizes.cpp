@@ -153,13 +153,15 @@ bool follow_sizes(const NodeProof& step) {
                           [&](Value v) { return step.proof.layout(v).has_value(); })) {
     return false;
   }
-  if (node.is({"Gather", "Slice", "Concat", "Split", "Squeeze", "Unsqueeze", "Identity"}) ||
-      (node.is("Reshape") && step.proof.growth(node.input(0)))) {
+  // These may give a constant the batch's size, which their own rules follow.
+  const bool takes_a_shape =
+      node.is({"Reshape", "Expand", "Tile"}) && !step.proof.growth(node.input(0));
+  if (has_trait(node, Trait::moves_data) && !has_trait(node, Trait::broadcasts) && !takes_a_shape) {
     follow_moves(step);
   } else if (node.is("Cast") && keeps_sizes(step.facts.dtype(node.output()))) {
     step.proof.set_growth(node.output(), growth_of(step, node.input(0)));
-  } else if (node.is({"Add", "Sub", "Mul", "Div", "Mod", "Equal", "Where", "Floor", "Ceil", "Max",
-                      "Min", "Less", "Greater", "Cast", "Not", "Sqrt"})) {
+  } else if (has_trait(node, Trait::elementwise | Trait::broadcasts) &&
+             !has_trait(node, Trait::random) && !node.is("CastLike")) {
     follow_elementwise(step);
   } else if (node.is("ReduceProd")) {
     follow_product(step);

@@ -100,9 +100,7 @@ bool is_all_zeros(const Inference& facts, Value value) {
       return !fill ||
              (fill->as<Tensor>().is_plain() && fill->as<Tensor>().to_doubles() == std::vector{0.0});
     }
-    if (!node || !has_trait(*node, Trait::moves_data) ||
-        data_inputs(*node) != std::vector{node->input(0)})
-      return false;
+    if (!node || !only_moves_first_input(*node)) return false;
     value = node->input(0);
   }
   return false;
