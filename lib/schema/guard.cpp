@@ -44,11 +44,16 @@ void require_within(const onnx::InferenceContext& context, const AttributeRange&
   throw onnx::InferenceError(fmt::format("{} {} is out of range", range.name, attribute->i()));
 }
 
+/// An input that is given may still have no type, as a custom operator's result has none.
+bool has_type(const onnx::InferenceContext& context, std::size_t index) {
+  return index < context.getNumInputs() && context.getInputType(index) != nullptr;
+}
+
 /// Empty where the shape is unknown.
 const onnx::TensorShapeProto& input_shape(const onnx::InferenceContext& context,
                                           std::size_t index) {
-  return context.hasInput(index) ? context.getInputType(index)->tensor_type().shape()
-                                 : onnx::TensorShapeProto::default_instance();
+  return has_type(context, index) ? context.getInputType(index)->tensor_type().shape()
+                                  : onnx::TensorShapeProto::default_instance();
 }
 
 const onnx::TensorProto* constant_input(const onnx::InferenceContext& context, std::size_t index) {
@@ -83,7 +88,7 @@ void require_safe(const std::string& op_type, const onnx::InferenceContext& cont
   }
 }
 
-/// A custom operator's result has no type, and these read it all the same.
+/// These read that type without asking whether there is one.
 bool needs_first_type(const onnx::OpSchema& schema) {
   return schema.domain() == onnx::AI_ONNX_ML_DOMAIN || schema.Name() == "EyeLike" ||
          schema.Name() == "RegexFullMatch";
@@ -92,7 +97,7 @@ bool needs_first_type(const onnx::OpSchema& schema) {
 }  // namespace
 
 void infer_guarded(const onnx::OpSchema& schema, onnx::InferenceContext& context) {
-  if (needs_first_type(schema) && !context.hasInput(0)) return;
+  if (needs_first_type(schema) && !has_type(context, 0)) return;
   require_safe(schema.Name(), context);
   schema.GetTypeAndShapeInferenceFunction()(context);
 }

@@ -115,7 +115,7 @@ void attach_typed(Source& source, TensorData& tensor, const std::vector<Field>& 
     }
   }
   if (bit_width(tensor.dtype) == 6) {
-    const auto overflows = [](std::byte element) { return element >> 6U != std::byte{0}; };
+    const auto overflows = [](std::byte element) { return (element >> 6U) != std::byte{0}; };
     if (bytes.size() != tensor.size || std::ranges::any_of(bytes, overflows)) {
       throw Error(ErrorCode::invalid_model,
                   fmt::format("it should hold {} numbers of 6 bits each", tensor.size));

@@ -21,6 +21,11 @@ TEST_CASE("strings that are not UTF-8 survive a .npy file") {
   CHECK(load_npy(dir / "a.npy") == texts);
 }
 
+TEST_CASE("check accepts a Reshape to a shape that a custom operator computes") {
+  CHECK_NOTHROW(check(parse(R"(<ir_version: 8, opset_import: ["" : 17, "mine" : 1]>
+    g (float[6] x) => (float[2,3] y) { shape = mine.Sizes(x)  y = Reshape(x, shape) })")));
+}
+
 TEST_CASE("simplify enters a loop whose own inputs it has just changed") {
   Model model = parse(R"(
     g (float[2] x, int64 n) => (float[2] y, int64 z) <int64 turns = {3}, int64 same = {3}, bool go = {1}> {
