@@ -21,7 +21,9 @@ foreach(folder IN LISTS folders)
   add_executable(test_${folder} ${folder_sources})
   target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
   add_test(NAME ${folder} COMMAND test_${folder})
+  # Protobuf's headers mark a container's unused part, which its uninstrumented library then fills.
   set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT
+    "ASAN_OPTIONS=detect_container_overflow=0"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()

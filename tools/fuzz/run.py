@@ -37,7 +37,9 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     ]
     log = folder / "log.txt"
     # Recording a stack for each allocation is slow; a finding can be run again with them.
-    environment = {"ASAN_OPTIONS": "malloc_context_size=0", **os.environ}
+    # tests/CMakeLists.txt says why containers go unchecked.
+    options = "malloc_context_size=0:detect_container_overflow=0"
+    environment = {"ASAN_OPTIONS": options, **os.environ}
     start = children_cpu_seconds()
     with log.open("w") as file:
         status = subprocess.run(command, stderr=file, env=environment, check=False).returncode
