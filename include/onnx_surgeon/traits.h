@@ -54,8 +54,6 @@ enum class Trait : std::uint32_t {
   inexact = 1U << 22U,
   /// It may differ from run to run.
   random = 1U << 23U,
-  /// Its subgraphs compute it.
-  control_flow = 1U << 24U,
 };
 
 constexpr Trait operator|(Trait a, Trait b) {

@@ -22,6 +22,10 @@ bool is_unit_steps(const NodeSpec& spec, const Attribute& attribute) {
 }
 
 void move_lists_to_inputs(Builder& build, NodeSpec& spec) {
+  if (spec.attributes.empty()) return;
+  // A refusal must come before the first constant is added.
+  for (const Value& input : spec.inputs)
+    detail::require_visible(detail::data_of(build.graph()), input);
   std::erase_if(spec.attributes, [&](const Attribute& attribute) {
     const auto* list = attribute.get_if<Ints>();
     const auto* one = attribute.get_if<std::int64_t>();
@@ -99,8 +103,6 @@ Value Builder::op(std::string op_type, std::vector<Value> inputs, Attributes att
 Node Builder::node(NodeSpec spec) {
   if (detail::is_standard_domain(spec.domain)) {
     if (checks_nodes_ && !spec.unchecked) require_defined(*this, spec);
-    // A refusal must come before the first constant is added.
-    for (const Value& input : spec.inputs) detail::require_visible(detail::data_of(*graph_), input);
     move_lists_to_inputs(*this, spec);
   }
   return add(std::move(spec));
