@@ -30,6 +30,15 @@ ONNX_SURGEON_API std::optional<std::vector<Value>> expand(const Node& call, Buil
                                                           const std::vector<Value>& inputs,
                                                           const std::vector<Type>& input_types);
 
+/// One more way to write a custom operator in standard ones.
+struct Lowering {
+  /// What it does, as an imperative phrase that `check --target` can offer.
+  std::string summary;
+  std::function<std::vector<Value>(const Node&, const Inference&, Builder&)> write{};
+  /// Where its results are not the operator's own, if they ever differ. The user is warned.
+  std::string caveat{};
+};
+
 /// What a plugin teaches the library about an operator that ONNX lacks. It applies in any domain,
 /// as runtimes dispatch such nodes by type alone, unless the model defines a function for the node.
 struct CustomOperator {
@@ -50,6 +59,9 @@ struct CustomOperator {
   std::function<InputDescription(const Node&, const Inference&)> describe_input{};
   /// Likewise, what the numbers mean in the boxes that it gives, if it can tell.
   std::function<std::optional<BoxDescription>(const Node&)> describe_boxes{};
+  /// The pass `target` tries these in order, where its target refuses what `lower` writes. They
+  /// need no newer opset than `lower` does.
+  std::vector<Lowering> other_lowerings{};
 };
 
 /// What the plugins in `registry()` know of this node, or null.

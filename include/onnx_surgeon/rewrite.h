@@ -36,6 +36,8 @@ class ONNX_SURGEON_API Patch : public Builder {
  public:
   /// What is certain about any value, those just built included.
   const Inference& facts() const { return *facts_; }
+  /// The nodes that the rule has added so far, in order, with those in new subgraphs.
+  std::vector<Node> added() const;
 
   /// Readers of the node's outputs will read `values` instead, one for each output; an unused
   /// output may have a null. New values take over the old names, and whatever dies is removed.
@@ -44,9 +46,11 @@ class ONNX_SURGEON_API Patch : public Builder {
 
  private:
   friend struct detail::Access;
-  Patch(const Builder& place, const Inference& facts) : Builder(place), facts_(&facts) {}
+  Patch(const Builder& place, const Inference& facts, std::size_t first_change)
+      : Builder(place), facts_(&facts), first_change_(first_change) {}
 
   const Inference* facts_;
+  std::size_t first_change_;
   std::vector<std::pair<Value, Value>> replacements_;
 };
 

@@ -67,6 +67,17 @@ void drop_needless_suffix(ValueData& value, const Checkpoint& before) {
 
 }  // namespace
 
+std::vector<Node> Patch::added() const {
+  const ModelData& model = data_of(graph().model());
+  std::vector<Node> nodes;
+  for (std::size_t at = first_change_; at < model.journal.size(); ++at) {
+    const Change& change = model.journal[at];
+    if (change.kind == Change::Kind::node_added && !change.node->erased)
+      nodes.push_back(handle(change.node));
+  }
+  return nodes;
+}
+
 Outcome Patch::replace(const Node& node, const std::vector<Value>& values) {
   if (values.size() != node.output_count()) {
     throw Error(ErrorCode::invalid_edit, "a replacement needs one value for each output").at(node);

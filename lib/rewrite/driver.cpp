@@ -171,7 +171,7 @@ class Driver {
     if (options_.explain) refusals_.erase(data.id);
     for (const std::size_t index : rules_for(data)) {
       const Checkpoint before(model_);
-      Patch patch = Access::make<Patch>(Builder::before(node), facts_);
+      Patch patch = Access::make<Patch>(Builder::before(node), facts_, before.journal);
       Access::set_checking(patch, options_.check_nodes);
       const Outcome outcome = apply(rules_[index], node, patch);
       if (outcome.applied) {

@@ -123,7 +123,13 @@ CustomOperator custom_operator() {
           .minimum_opset = minimum_opset,
           .lower = write_suppression,
           .batched_inputs = 2,
-          .describe_boxes = describe_node};
+          .describe_boxes = describe_node,
+          .other_lowerings = {
+              {.summary = "write it in fixed shapes, as add-nms's form 'static' does",
+               .write = write_fixed_suppression,
+               .caveat = "in fixed shapes, only the best " + std::to_string(top_k_limit) +
+                         " candidates of a picture compete, where the plugin takes " +
+                         std::to_string(candidate_limit)}}};
 }
 
 }  // namespace onnx_surgeon::nms

@@ -40,6 +40,9 @@ std::vector<Type> result_types(const Dim& batch, std::int64_t rows, DataType dty
 DataType real_type(const Node& node, const Inference& facts);
 
 std::vector<Value> write_suppression(const Node& node, const Inference& facts, Builder& build);
+/// The same in fixed shapes, among the best `top_k_limit` pairs.
+std::vector<Value> write_fixed_suppression(const Node& node, const Inference& facts,
+                                           Builder& build);
 CustomOperator custom_operator();
 
 }  // namespace onnx_surgeon::nms

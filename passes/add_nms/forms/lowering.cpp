@@ -40,6 +40,18 @@ Scored scores_read(RowFormula& write, const Node& node, const Parameters& parame
                          parameters.background_class, single ? single->wanted : Ints());
 }
 
+std::vector<Value> results_of(RowFormula& write, const Node& node, const BoxTable& table,
+                              const Rows& rows) {
+  std::vector<Value> results = detections(write, table, rows);
+  const DataType dtype = real_type(node, write.facts());
+  for (const std::size_t index : {1U, 2U}) {
+    results[index] = dtype == DataType::undefined
+                         ? write.op("CastLike", {results[index], node.input(0)})
+                         : write.as(results[index], dtype);
+  }
+  return results;
+}
+
 }  // namespace
 
 std::vector<Value> write_suppression(const Node& node, const Inference& facts, Builder& build) {
@@ -48,14 +60,19 @@ std::vector<Value> write_suppression(const Node& node, const Inference& facts, B
   const BoxTable table = boxes_read(write, node, parameters);
   const Rows rows =
       suppress_by_operator(write, table, scores_read(write, node, parameters), parameters, true);
-  std::vector<Value> results = detections(write, table, rows);
-  const DataType dtype = real_type(node, facts);
-  for (const std::size_t index : {1U, 2U}) {
-    results[index] = dtype == DataType::undefined
-                         ? write.op("CastLike", {results[index], node.input(0)})
-                         : write.as(results[index], dtype);
-  }
-  return results;
+  return results_of(write, node, table, rows);
+}
+
+std::vector<Value> write_fixed_suppression(const Node& node, const Inference& facts,
+                                           Builder& build) {
+  const Parameters parameters = read_node(node, facts);
+  RowFormula write(build, facts);
+  const BoxTable table = boxes_read(write, node, parameters);
+  const Scored scored = scores_read(write, node, parameters);
+  const Rows candidates =
+      best_rows(write, scored, pairs_up_to(write, scored, top_k_limit), parameters.score_threshold);
+  return results_of(write, node, table,
+                    suppress_by_matrix(write, table, candidates, parameters, false));
 }
 
 }  // namespace onnx_surgeon::nms

@@ -42,6 +42,13 @@ Value boxes_of(RowFormula& write, const BoxTable& table, const Rows& rows) {
                                            write.mul(rows.classes, by_class)));
 }
 
+std::int64_t pairs_up_to(RowFormula& write, const Scored& scored, std::int64_t count) {
+  const auto rows = write.known_size(scored.scores, 1);
+  const auto columns = write.known_size(scored.scores, 2);
+  if (!(rows > 0 && columns > 0)) return count;
+  return std::min(count, std::min(*rows, count) * std::min(*columns, count));
+}
+
 Rows best_rows(RowFormula& write, const Scored& scored, std::int64_t count, float threshold) {
   return rows_at(write, scored, write.best(all_pairs(write, scored), count, threshold));
 }

@@ -30,6 +30,8 @@ Value to_corners(RowFormula& write, Value centres);
 /// [B,K,4 or 5].
 Value boxes_of(RowFormula& write, const BoxTable& table, const Rows& rows);
 
+/// `count`, or the number of pairs if that is known to be less.
+std::int64_t pairs_up_to(RowFormula& write, const Scored& scored, std::int64_t count);
 /// The best `count` that reach the threshold.
 Rows best_rows(RowFormula& write, const Scored& scored, std::int64_t count, float threshold);
 /// The same, with only as many rows as the busiest picture needs, and at least one.

@@ -39,11 +39,7 @@ Rows select(RowFormula& write, const Head& head, const BoxTable& table,
   if (settings.candidates == 0)
     return suppress_by_operator(write, table, scored, parameters, false);
 
-  std::int64_t count = settings.candidates;
-  const auto rows = write.known_size(scored.scores, 1);
-  const auto columns = write.known_size(scored.scores, 2);
-  if (rows > 0 && columns > 0)
-    count = std::min(count, std::min(*rows, count) * std::min(*columns, count));
+  const std::int64_t count = pairs_up_to(write, scored, settings.candidates);
   const Rows candidates =
       (settings.form == Form::fixed ? best_rows : rows_needed)(write, scored, count, threshold);
   return suppress_by_matrix(write, table, candidates, parameters, static_cast<bool>(head.angles));
