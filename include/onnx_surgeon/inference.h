@@ -44,8 +44,9 @@ class ONNX_SURGEON_API Inference {
   bool is_non_negative(const Dim& dim) const;
   /// Whether a size may be 0, as any open size of an input may.
   bool may_vanish(const Dim& dim) const;
-  /// The product of dimensions, as a number or symbol that can be compared with others.
+  /// The product or sum of dimensions, as a number or symbol that can be compared with others.
   Dim product(const std::vector<Dim>& dims) const;
+  Dim sum(const Dim& a, const Dim& b) const;
 
   /// An integer list that is an attribute or an input, by the names that `Builder::node` lists.
   /// It is empty if the node omits it, and nullopt if it is not constant.

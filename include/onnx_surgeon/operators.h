@@ -39,8 +39,15 @@ struct Lowering {
   std::string caveat{};
 };
 
-/// What a plugin teaches the library about an operator that ONNX lacks. It applies in any domain,
-/// as runtimes dispatch such nodes by type alone, unless the model defines a function for the node.
+/// Where a node has the batch: an axis for each input and output. An input that all samples share
+/// has none, nor has one past the end of the list.
+struct BatchAxes {
+  std::vector<std::optional<std::size_t>> inputs{};
+  std::vector<std::size_t> outputs{};
+};
+
+/// What a plugin teaches the library about an operator that ONNX lacks. It does not apply to a
+/// node for which the model defines a function.
 struct CustomOperator {
   std::string op_type;
   /// One type for each output. Throws if the node is malformed.
@@ -59,6 +66,18 @@ struct CustomOperator {
   std::function<InputDescription(const Node&, const Inference&)> describe_input{};
   /// Likewise, what the numbers mean in the boxes that it gives, if it can tell.
   std::function<std::optional<BoxDescription>(const Node&)> describe_boxes{};
+  /// Without one it applies in any domain, as some runtimes dispatch by type alone. In ONNX's own,
+  /// "", it applies in the opsets that lack an operator of this name.
+  std::optional<std::string> domain{};
+  /// A batch rule that `batched_inputs` cannot express. It is told which axis of the first input
+  /// has the batch, and returns nullopt unless each sample is then computed by itself.
+  std::function<std::optional<BatchAxes>(const Node&, const Inference&, std::size_t)> batch_axes{};
+  /// Whether all the node's float32 inputs and outputs may become float16 together.
+  std::function<bool(const Node&)> takes_float16{};
+  /// How the results of `lower` differ from this node's, for a warning; empty if they do not.
+  std::function<std::string(const Node&)> lowering_caveat{};
+  /// ONNX Runtime has the operator, so a session does not lower it.
+  bool in_onnx_runtime = false;
   /// The pass `target` tries these in order, where its target refuses what `lower` writes. They
   /// need no newer opset than `lower` does.
   std::vector<Lowering> other_lowerings{};

@@ -26,6 +26,7 @@ class ONNX_SURGEON_API Registry {
                                     Report (*run)(Model&, const Options&)) {
     return {add_pass_info(std::move(name), std::move(help)), run};
   }
+  /// Throws if its type is taken in its domain. One for a domain goes before one for any.
   void add_operator(CustomOperator custom);
   /// Loads a shared library that uses ONNX_SURGEON_PLUGIN. Loading one twice does nothing.
   void load_plugin(const std::filesystem::path& path);
@@ -34,6 +35,7 @@ class ONNX_SURGEON_API Registry {
   std::vector<const PassInfo*> passes() const;
   /// Throws, offering the nearest names.
   const PassInfo& pass(std::string_view name) const;
+  /// Takes "domain::Op" for one that has a domain.
   const CustomOperator* find_operator(std::string_view op_type) const;
 
   /// Checks `settings`, and returns the pass ready to run. It knows this registry's operators as

@@ -82,6 +82,7 @@ bool Inference::may_vanish(const Dim& dim) const { return engine_->symbols().may
 Dim Inference::product(const std::vector<Dim>& dims) const {
   return engine_->symbols().product(dims);
 }
+Dim Inference::sum(const Dim& a, const Dim& b) const { return engine_->symbols().add(a, b); }
 
 std::optional<Ints> Inference::ints(const Node& node, std::string_view name) const {
   return InferenceContext(*engine_, node).ints(name);

@@ -10,6 +10,7 @@
 #include "ir/numeric.h"
 #include "ir/parallel.h"
 #include "ir/storage.h"
+#include "onnx_surgeon/computed_tensor.h"
 
 namespace onnx_surgeon {
 
@@ -44,9 +45,6 @@ void read_as(const Tensor& tensor, std::size_t first, std::size_t count, DataTyp
   tensor.read(first * width, {in, count * width});
   convert_elements(tensor.dtype(), in, dtype, static_cast<std::byte*>(out), count);
 }
-
-/// Writes `count` elements of a result, from element `first` on.
-using ChunkFunction = std::function<void(std::size_t first, std::size_t count, std::byte* out)>;
 
 class DeferredStorage final : public Storage {
  public:
@@ -169,6 +167,17 @@ double largest_in_chunk(const Tensor& tensor, std::size_t first, std::size_t cou
 }
 
 }  // namespace
+
+Tensor computed_tensor(DataType dtype, Ints dims, ChunkFunction compute) {
+  if (!is_plain_type(dtype))
+    throw Error(ErrorCode::unsupported, "elements of " + to_string(dtype) + " cannot be computed");
+  auto result = describe_tensor(dtype, std::move(dims));
+  auto deferred =
+      std::make_shared<DeferredStorage>(std::move(compute), width_of(dtype), result->byte_size, 1);
+  if (result->byte_size < deferred_bytes) return {dtype, result->dims, deferred->compute_all()};
+  result->storage = std::move(deferred);
+  return Access::handle(std::move(result));
+}
 
 Tensor Tensor::cast(DataType target) const {
   if (target == dtype()) return *this;

@@ -39,7 +39,9 @@ void move_lists_to_inputs(Builder& build, NodeSpec& spec) {
 }
 
 bool is_defined_elsewhere(const Model& model, const NodeSpec& spec) {
-  return detail::find_custom_operator(spec.op_type) ||
+  // Whoever adds one of ONNX's operators means ONNX's, and not a runtime's forerunner of it.
+  const CustomOperator* custom = detail::find_custom_operator(spec.op_type, "");
+  return (custom && !(custom->domain && find_operator_row(spec.op_type))) ||
          std::ranges::any_of(model.functions(), [&](const Function* function) {
            return function->name() == spec.op_type &&
                   detail::is_standard_domain(function->domain());

@@ -8,9 +8,14 @@ namespace {
 const detail::OperatorTable& (*default_operators)() = nullptr;
 thread_local const detail::OperatorTable* scoped_operators = nullptr;
 
-const CustomOperator* find_in(const detail::OperatorTable& table, const std::string& op_type) {
-  const auto found = table.find(op_type);
-  return found == table.end() ? nullptr : &found->second;
+const CustomOperator* find_in(const detail::OperatorTable& table, const std::string& op_type,
+                              std::string_view domain) {
+  const CustomOperator* for_any = nullptr;
+  for (auto [at, end] = table.equal_range(op_type); at != end; ++at) {
+    if (at->second.domain == domain) return &at->second;
+    if (!at->second.domain) for_any = &at->second;
+  }
+  return for_any;
 }
 
 }  // namespace
@@ -24,14 +29,19 @@ detail::OperatorScope::OperatorScope(const OperatorTable& table)
 
 detail::OperatorScope::~OperatorScope() { scoped_operators = outer_; }
 
-const CustomOperator* detail::find_custom_operator(const std::string& op_type) {
-  const CustomOperator* custom = scoped_operators ? find_in(*scoped_operators, op_type) : nullptr;
-  return custom ? custom : find_in(default_operators(), op_type);
+const CustomOperator* detail::find_custom_operator(const std::string& op_type,
+                                                   std::string_view domain) {
+  const CustomOperator* custom =
+      scoped_operators ? find_in(*scoped_operators, op_type, domain) : nullptr;
+  return custom ? custom : find_in(default_operators(), op_type, domain);
 }
 
 const CustomOperator* find_custom_operator(const Node& node) {
-  const CustomOperator* custom = detail::find_custom_operator(node.op_type());
-  return custom && !node.graph().model().find_function(node) ? custom : nullptr;
+  const CustomOperator* custom = detail::find_custom_operator(
+      node.op_type(), node.is_standard() ? std::string_view() : node.domain());
+  if (!custom || node.graph().model().find_function(node)) return nullptr;
+  const OperatorRow* row = custom->domain == "" ? find_operator_row(node.op_type()) : nullptr;
+  return row && node.opset() >= row->since ? nullptr : custom;
 }
 
 }  // namespace onnx_surgeon

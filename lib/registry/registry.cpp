@@ -19,9 +19,11 @@ PassInfo& Registry::add_pass_info(std::string name, std::string help) {
 
 void Registry::add_operator(CustomOperator custom) {
   const std::string op_type = custom.op_type;
-  if (!data_->operators.try_emplace(op_type, std::move(custom)).second) {
-    throw Error(ErrorCode::plugin, "operator " + quote(op_type) + " is defined already");
+  const std::string name = custom.domain ? *custom.domain + "::" + op_type : op_type;
+  if (find_operator(name)) {
+    throw Error(ErrorCode::plugin, "operator " + quote(name) + " is defined already");
   }
+  data_->operators.emplace(op_type, std::move(custom));
 }
 
 void Registry::load_plugin(const std::filesystem::path& path) {
@@ -53,8 +55,15 @@ const PassInfo& Registry::pass(std::string_view name) const {
 }
 
 const CustomOperator* Registry::find_operator(std::string_view op_type) const {
-  const auto found = data_->operators.find(op_type);
-  return found == data_->operators.end() ? nullptr : &found->second;
+  std::optional<std::string_view> domain;
+  if (const std::size_t mark = op_type.rfind("::"); mark != std::string_view::npos) {
+    domain = op_type.substr(0, mark);
+    op_type.remove_prefix(mark + 2);
+  }
+  for (auto [at, end] = data_->operators.equal_range(op_type); at != end; ++at) {
+    if (at->second.domain == domain) return &at->second;
+  }
+  return nullptr;
 }
 
 std::function<Report(Model&)> Registry::configure(std::string_view name,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <unordered_set>
 
 #include "ir/expansion.h"
@@ -26,22 +27,27 @@ Type without_optional(const Type& type) {
   return type.kind() == Type::Kind::optional ? type.element() : type;
 }
 
-}  // namespace
-
-bool needs_lowering(const Model& model) {
+/// The plugins' operators in the model that ONNX Runtime lacks.
+std::vector<std::string> operators_to_lower(const Model& model) {
+  std::set<std::string> found;
   for (const Graph* graph : model.graphs()) {
     for (const Node& node : graph->nodes()) {
       const CustomOperator* custom = find_custom_operator(node);
-      if (custom && custom->lower) return true;
+      if (custom && custom->lower && !custom->in_onnx_runtime)
+        found.insert(node.domain() + "::" + node.op_type());
     }
   }
-  return false;
+  return {found.begin(), found.end()};
 }
+
+}  // namespace
+
+bool needs_lowering(const Model& model) { return !operators_to_lower(model).empty(); }
 
 Model runnable_copy(const Model& model) {
   detail::require_bounded_expansion(model);
   Model copy = model.clone();
-  if (needs_lowering(copy)) lower(copy);
+  if (auto ops = operators_to_lower(copy); !ops.empty()) lower(copy, {.ops = std::move(ops)});
   // A runtime refuses a newer IR version than its own, though few models need theirs.
   constexpr int ir_version_of_oldest_runtime = 8;
   if (copy.ir_version() > ir_version_of_oldest_runtime) {

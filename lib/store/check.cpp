@@ -31,6 +31,8 @@ std::string remedy_for(const Model& model, std::string_view complaint) {
   }
   for (const Graph* graph : model.graphs()) {
     for (const Node& node : graph->nodes()) {
+      // The checker passes over the nodes of an imported domain that it does not know.
+      if (!node.is_standard() && node.opset() != 0) continue;
       if (complaint.find(node.op_type()) != std::string_view::npos && find_custom_operator(node)) {
         return spell_pass("lower") + " writes " + printable(node.op_type()) +
                " in standard operators";

@@ -21,7 +21,8 @@ Value network_picture(const Graph& graph) {
     if (has_trait(node, Trait::convolves | Trait::matrix_product) ||
         node.op_type().ends_with("Conv"))
       break;
-    if (node.is("Resize") || find_custom_operator(node) != nullptr) return node.output();
+    const bool is_vendors = find_custom_operator(node) && !has_trait(node, Trait::keeps_type);
+    if (node.is("Resize") || is_vendors) return node.output();
     // A frame's bytes may be unpacked and cropped without being resized.
     if (pictures[0].dtype() == DataType::uint8 && picture.sole_reader() == node &&
         (relabels(node) || node.is({"Transpose", "Slice"}))) {

@@ -36,10 +36,17 @@ bool has_form(const Survey& survey, const Node& node, int opset) {
   return node.subgraphs().empty();
 }
 
+bool has_plugins_form(const Survey& survey, const Node& node) {
+  const CustomOperator* custom = find_custom_operator(node);
+  return survey.format.dtype == DataType::float16 && custom && custom->takes_float16 &&
+         custom->takes_float16(node);
+}
+
 std::optional<Cause> obstacle(const Survey& survey, const Node& node, bool meets_opaque) {
-  if (!node.is_standard() || !find_signature(node.op_type(), node.opset()))
-    return Cause{Reason::not_standard};
+  const bool is_defined = node.is_standard() && find_signature(node.op_type(), node.opset());
+  if (!is_defined && !has_plugins_form(survey, node)) return Cause{Reason::not_standard};
   if (meets_opaque) return Cause{Reason::opaque};
+  if (!is_defined) return {};
   if (has_trait(node, Trait::quantizes | Trait::quantized) || node.is("BitCast"))
     return Cause{Reason::quantised};
   if (fails_in_half(node)) return Cause{Reason::no_form};

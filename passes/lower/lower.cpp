@@ -14,6 +14,18 @@
 namespace onnx_surgeon {
 namespace {
 
+bool is_named_by(const Node& node, const std::string& pattern) {
+  const std::string qualified = node.domain() + "::" + node.op_type();
+  return pattern == qualified || matches_glob(pattern, node.op_type()) ||
+         matches_glob(pattern, qualified);
+}
+
+bool is_chosen(const Node& node, const LowerOptions& options) {
+  return options.ops.empty() || std::ranges::any_of(options.ops, [&](const std::string& pattern) {
+           return is_named_by(node, pattern);
+         });
+}
+
 const CustomOperator* lowering_of(const Node& node) {
   const CustomOperator* custom = find_custom_operator(node);
   return custom != nullptr && custom->lower ? custom : nullptr;
@@ -50,6 +62,35 @@ Survey survey(const Model& model) {
   return found;
 }
 
+/// Leaves only what the options ask for.
+void choose(Survey& found, const LowerOptions& options) {
+  if (options.ops.empty()) return;
+  std::erase_if(found.lowerable, [&](const Node& node) { return !is_chosen(node, options); });
+  found.foreign.clear();
+}
+
+void require_matches(const std::vector<Node>& lowerable, const LowerOptions& options) {
+  for (const std::string& pattern : options.ops) {
+    if (std::ranges::any_of(lowerable, [&](const Node& n) { return is_named_by(n, pattern); }))
+      continue;
+    std::set<std::string> known;
+    for (const Node& node : lowerable) known.insert(node.op_type());
+    throw unknown_name("nothing that a plugin can lower in this model is named", pattern,
+                       {known.begin(), known.end()});
+  }
+}
+
+Remarks caveats_of(const std::vector<Node>& nodes) {
+  Remarks caveats;
+  for (const Node& node : nodes) {
+    const auto& caveat_of = lowering_of(node)->lowering_caveat;
+    const bool can_tell = caveat_of && !node.has_attribute_references();
+    if (const std::string caveat = can_tell ? caveat_of(node) : ""; !caveat.empty())
+      caveats.add(describe(node), caveat);
+  }
+  return caveats;
+}
+
 int opset_needed(const Model& model, const std::vector<Node>& nodes) {
   const Inference facts(model);
   int needed = 1;
@@ -80,10 +121,12 @@ void provide_opset(Model& model, const std::vector<Node>& nodes, Report& report)
   report.notes.push_back(fmt::format("raised the opset from {} to {}", before, after));
 }
 
-Outcome lower_node(const Node& node, Patch& patch) {
-  const CustomOperator* custom = lowering_of(node);
-  if (custom == nullptr) return no_match;
-  return patch.replace(node, custom->lower(node, patch.facts(), patch));
+Rule lowering_rule(const LowerOptions& options) {
+  return {.name = "lower", .apply = [&options](const Node& node, Patch& patch) {
+            const CustomOperator* custom = lowering_of(node);
+            if (custom == nullptr || !is_chosen(node, options)) return no_match;
+            return patch.replace(node, custom->lower(node, patch.facts(), patch));
+          }};
 }
 
 void drop_import(Model& model, const std::string& domain) {
@@ -95,8 +138,10 @@ void drop_import(Model& model, const std::string& domain) {
 
 }  // namespace
 
-Report lower(Model& model, const LowerOptions& /*options*/) {
-  const Survey before = survey(model);
+Report lower(Model& model, const LowerOptions& options) {
+  Survey before = survey(model);
+  require_matches(before.lowerable, options);
+  choose(before, options);
   const std::string stuck = fmt::format("no plugin can lower {}", fmt::join(before.foreign, ", "));
   if (before.lowerable.empty()) {
     if (before.foreign.empty()) return {.notes = {"the model is standard ONNX already"}};
@@ -107,10 +152,14 @@ Report lower(Model& model, const LowerOptions& /*options*/) {
   std::map<std::string, std::size_t> counts;
   for (const Node& node : before.lowerable) ++counts[printable(node.op_type())];
 
+  const Remarks caveats = caveats_of(before.lowerable);
+
   Transaction transaction(model);
   provide_opset(model, before.lowerable, report);
-  report.warnings = rewrite(model, {{.name = "lower", .apply = lower_node}}).warnings;
-  const Survey after = survey(model);
+  report.warnings = rewrite(model, {lowering_rule(options)}).warnings;
+  caveats.append_to(report.warnings);
+  Survey after = survey(model);
+  choose(after, options);
   if (!after.lowerable.empty()) {
     throw Error(ErrorCode::unsupported,
                 fmt::format("it cannot be lowered here, in opset {}", model.opset()))
@@ -129,6 +178,8 @@ Report lower(Model& model, const LowerOptions& /*options*/) {
 
 void declare_lower(Registry& registry) {
   registry.add_pass("lower", "Replace the vendor nodes that plugins know with standard ONNX", lower)
+      .option("op", &LowerOptions::ops, "Lower only this operator type, which may be a glob")
+      .field_name("ops")
       .keeps_meaning();
 }
 

@@ -14,6 +14,7 @@
 #include "readers.h"
 #include "standard.h"
 #include "summary.h"
+#include "vendor_layers.h"
 
 namespace onnx_surgeon {
 namespace preprocessing {
@@ -176,4 +177,5 @@ ONNX_SURGEON_PLUGIN(registry) {
               "The picture, where the model has several outputs");
   registry.add_operator(preprocessing::custom_operator());
   registry.add_operator(preprocessing::post_operator());
+  preprocessing::add_vendor_layers(registry);
 }

@@ -1,6 +1,6 @@
 // LayerNormalization and GroupNormalization in primitives.
 
-#include <numeric>
+#include "onnx_surgeon/normalization.h"
 
 #include "onnx_surgeon/toolkit.h"
 #include "write_out.h"
@@ -8,34 +8,13 @@
 namespace onnx_surgeon::opset {
 namespace {
 
-/// (x - mean) / deviation over the last `count` axes, computed in float32 at least.
-struct Standardized {
-  Standardized(Value x, DataType dtype, std::int64_t count, float epsilon, Builder& build) {
-    const DataType wide = dtype == DataType::float64 ? dtype : DataType::float32;
-    Ints axes(static_cast<std::size_t>(count));
-    std::iota(axes.begin(), axes.end(), -count);
-    if (wide != dtype) x = build.op("Cast", {x}, {{"to", wide}});
-    mean = build.op("ReduceMean", {x}, {{"axes", axes}});
-    const Value centred = build.op("Sub", {x, mean});
-    const Value variance = build.op(
-        "ReduceMean", {build.op("Pow", {centred, build.scalar(2, wide)})}, {{"axes", axes}});
-    deviation = build.op("Sqrt", {build.op("Add", {variance, build.scalar(epsilon, wide)})});
-    result = build.op("Div", {centred, deviation});
-    if (wide != dtype) result = build.op("Cast", {result}, {{"to", dtype}});
-  }
-
-  Value mean;
-  Value deviation;
-  Value result;
-};
-
 std::optional<std::vector<Value>> layer_normalization(const Node& node, const Type& type,
                                                       Builder& build) {
   const std::int64_t axis = node.int_attribute("axis", -1);
   if (!normalize_axis(axis, type.rank().value_or(axis == -1 ? 1 : 0))) return std::nullopt;
   const std::int64_t count = axis < 0 ? -axis : static_cast<std::int64_t>(*type.rank()) - axis;
-  const Standardized x(node.input(0), type.dtype(), count, node.float_attribute("epsilon", 1e-5F),
-                       build);
+  const Standardized x = standardize(
+      build, {node.input(0), type.dtype(), count, node.float_attribute("epsilon", 1e-5F)});
   std::vector<Value> results(node.output_count());
   const Attribute stash("to", node.int_attribute("stash_type", 1));
   if (node.output(1)) results[1] = build.op("Cast", {x.mean}, {stash});
@@ -58,9 +37,9 @@ std::optional<std::vector<Value>> group_normalization(const Node& node, const Ty
                {build.op("Shape", {x}, {{"end", 1}}), build.ints({groups, *channels / groups}),
                 build.op("Shape", {x}, {{"start", 2}})},
                {{"axis", 0}});
-  const Standardized grouped(build.op("Reshape", {x, grouping}), type.dtype(),
-                             std::ssize(*type.shape()) - 1, node.float_attribute("epsilon", 1e-5F),
-                             build);
+  const Standardized grouped =
+      standardize(build, {build.op("Reshape", {x, grouping}), type.dtype(),
+                          std::ssize(*type.shape()) - 1, node.float_attribute("epsilon", 1e-5F)});
   Ints by_channel(*type.rank() - 1, 1);
   by_channel[0] = *channels;
   const auto lined_up = [&](std::size_t input) {

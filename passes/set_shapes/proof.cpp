@@ -33,6 +33,27 @@ void carry_custom(const NodeProof& step, std::size_t batched_inputs) {
   step.result(*step.layout(0));
 }
 
+void carry_axes(const NodeProof& step, const CustomOperator& custom) {
+  if (!step.layout(0)) NodeProof::gives_up("its first input holds no samples");
+  const auto axes = custom.batch_axes(step.node, step.facts, step.layout(0)->axis);
+  if (!axes) NodeProof::gives_up("its plugin has no rule for these inputs");
+  for (std::size_t input = 0; input < step.node.input_count(); ++input) {
+    if (!step.node.input(input)) continue;
+    const auto axis = input < axes->inputs.size() ? axes->inputs[input] : std::nullopt;
+    if (!axis) {
+      step.require_fixed(input);
+    } else if (const auto layout = step.layout(input)) {
+      step.require_axis(*layout, *axis);
+      if (layout->outer != step.layout(0)->outer)
+        NodeProof::gives_up("its inputs hold the batch in different ways");
+    } else {
+      step.spread(input, *axis, step.node.input(0));
+    }
+  }
+  for (std::size_t output = 0; output < axes->outputs.size(); ++output)
+    step.proof.set(step.node.output(output), step.layout(0)->at(axes->outputs[output]));
+}
+
 }  // namespace
 
 void add_rule(BatchRules& rules, BatchRule rule, const std::vector<std::string_view>& op_types) {
@@ -76,11 +97,10 @@ void Proof::visit(const Node& node) {
 
   const NodeProof step(*this, node);
   if (follow_sizes(step)) return;
+  const CustomOperator* custom = find_custom_operator(node);
+  if (custom && custom->batch_axes) return carry_axes(step, *custom);
   if (const BatchRule rule = find_rule(node)) return rule(step);
-  if (const CustomOperator* custom = find_custom_operator(node);
-      custom && custom->batched_inputs > 0) {
-    return carry_custom(step, custom->batched_inputs);
-  }
+  if (custom && custom->batched_inputs > 0) return carry_custom(step, custom->batched_inputs);
   NodeProof::gives_up(node.graph().model().find_function(node)
                           ? "it calls a function (" + spell_pass("inline") + " opens it)"
                           : "there is no rule for this operator");
