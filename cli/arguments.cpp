@@ -126,6 +126,10 @@ void declare_inspect(Parser& parser) {
 void declare_check(Parser& parser) {
   auto& check = parser.command.emplace<CheckCommand>();
   add_text(parser.app, "MODEL", check.model, "", "The model; - or nothing is standard input");
+  parser.app
+      .add_option("--target", check.target,
+                  "List what this consumer would refuse, such as tensorrt, and the repairs")
+      ->type_name("NAME|FILE");
   parser.app.add_flag("--json", check.json, "Print JSON");
 }
 
@@ -175,7 +179,7 @@ void declare_completion(Parser& parser) {
 constexpr Subcommand editing{"", "Edits ONNX models. Passes run in the order given.", declare_edit};
 constexpr std::array<Subcommand, 7> subcommands{{
     {"inspect", "Show a model's interface, operators, weights or nodes", declare_inspect},
-    {"check", "Run ONNX's full checker", declare_check},
+    {"check", "Run ONNX's full checker, or list what a target would refuse", declare_check},
     {"diff", "List what differs between two models", declare_diff},
     {"run", "Run a model in ONNX Runtime", declare_run},
     {"verify", "Compare two models' results in ONNX Runtime", declare_verify},

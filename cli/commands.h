@@ -65,6 +65,7 @@ struct InspectCommand {
 
 struct CheckCommand {
   std::string model = "-";
+  std::optional<std::string> target{};
   bool json = false;
 };
 

@@ -99,4 +99,19 @@ std::string check_json(const Error* fault) {
                     {"hint", fault ? fault->hint() : ""}});
 }
 
+std::string check_json(const TargetCheck& check) {
+  Json root{{"target", check.target},      {"release", check.release},
+            {"checked", check.checked},    {"accepted", check.objections.empty()},
+            {"objections", Json::array()}, {"doubts", check.doubts}};
+  for (const Objection& objection : check.objections) {
+    root["objections"].push_back({{"cause", objection.cause},
+                                  {"subjects", objection.subjects},
+                                  {"nodes", objection.nodes},
+                                  {"repair", objection.repair},
+                                  {"needs_dequantize", objection.needs_dequantize},
+                                  {"note", objection.note}});
+  }
+  return json_text(root);
+}
+
 }  // namespace onnx_surgeon::cli

@@ -8,6 +8,7 @@
 
 #include "onnx_surgeon/diff.h"
 #include "onnx_surgeon/io.h"
+#include "onnx_surgeon/passes/target.h"
 #include "onnx_surgeon/pipeline.h"
 
 namespace onnx_surgeon::cli {
@@ -20,5 +21,6 @@ std::string diff_json(const std::vector<Difference>& differences);
 std::string verify_json(const Verification& verification);
 /// `fault` is null for a valid model.
 std::string check_json(const Error* fault);
+std::string check_json(const TargetCheck& check);
 
 }  // namespace onnx_surgeon::cli

@@ -27,6 +27,7 @@ surgeon_component(store USES ir files wire schema)
 surgeon_component(rewrite USES ir files infer)
 surgeon_component(descriptions LINKS nlohmann_json::nlohmann_json)
 surgeon_component(toolkit)
+surgeon_component(target)
 surgeon_component(census)
 surgeon_component(arrays LINKS utfcpp ZLIB::ZLIB)
 surgeon_component(images LINKS PNG::PNG JPEG::JPEG)
@@ -56,12 +57,17 @@ list(JOIN calls ";\n" calls)
 configure_file(pipeline/builtin_passes.cpp.in builtin_passes.cpp @ONLY)
 target_sources(surgeon_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_passes.cpp)
 
-# The BNNS target is a file that users can copy, and is also built in.
-set(partition ${PROJECT_SOURCE_DIR}/passes/partition)
-file(READ ${partition}/bnns.yaml bnns_yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${partition}/bnns.yaml)
-configure_file(${partition}/bnns_yaml.h.in partition/bnns_yaml.h @ONLY)
-target_include_directories(surgeon_pass_partition PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/partition)
+# The targets are files that users can copy, and are also built in.
+file(GLOB targets CONFIGURE_DEPENDS target/targets/*.yaml)
+list(SORT targets COMPARE NATURAL)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${targets})
+foreach(file IN LISTS targets)
+  cmake_path(GET file STEM LAST_ONLY name)
+  file(READ ${file} yaml)
+  string(APPEND target_files "{\"${name}\", R\"yaml(${yaml})yaml\"},\n")
+endforeach()
+configure_file(target/builtin.cpp.in builtin_targets.cpp @ONLY)
+target_sources(surgeon_target PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_targets.cpp)
 
 # The loops over weights must be vectorised at any optimisation level.
 set_source_files_properties(ir/numeric.cpp PROPERTIES

@@ -48,6 +48,7 @@ void bind_tensors(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_analysis(nb::module_& module);
+void bind_targets(nb::module_& module);
 void bind_descriptions(nb::module_& module);
 void bind_pictures(nb::module_& module);
 void bind_passes(nb::module_& module);

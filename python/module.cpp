@@ -134,6 +134,7 @@ NB_MODULE(onnx_surgeon, python_module) {
   bind_io(python_module);
   bind_runtime(python_module);
   bind_analysis(python_module);
+  bind_targets(python_module);
   bind_descriptions(python_module);
   bind_pictures(python_module);
   bind_passes(python_module);

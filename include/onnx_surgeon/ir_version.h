@@ -20,4 +20,8 @@ ONNX_SURGEON_API std::optional<int> ir_version_for_opset(int opset, std::string_
 /// Returns what needs a newer one, such as "element type int4", or else an empty string.
 ONNX_SURGEON_API std::string lower_ir_version(Model& model);
 
+/// Lowers it to `version`, for a reader that knows no newer one. Metadata, which such a reader
+/// skips, is no obstacle. Returns what is, as above.
+ONNX_SURGEON_API std::string lower_ir_version(Model& model, int version);
+
 }  // namespace onnx_surgeon

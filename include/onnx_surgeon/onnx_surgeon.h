@@ -42,6 +42,7 @@
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/passes/set_shapes.h"
 #include "onnx_surgeon/passes/simplify.h"
+#include "onnx_surgeon/passes/target.h"
 #include "onnx_surgeon/passes/toposort.h"
 #include "onnx_surgeon/pattern.h"
 #include "onnx_surgeon/pictures.h"

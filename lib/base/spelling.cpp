@@ -49,9 +49,10 @@ std::string spell_pass(std::string_view name, std::string_view argument) {
     return fmt::format("--pass {}{}{}", name, argument.empty() ? "" : "=", argument);
   }
   const bool is_cpp = caller_language() == Language::cpp;
-  // The one pass whose name is a keyword of C++.
-  const std::string function = is_cpp ? (name == "inline" ? "inline_functions" : identifier(name))
-                                      : "passes." + identifier(name);
+  std::string function = (is_cpp ? "" : "passes.") + identifier(name);
+  // In C++, one of these is a keyword and the other a common variable.
+  if (function == "inline") function = "inline_functions";
+  if (function == "target") function = "fit_to_target";
   if (argument.empty()) return function + "(model)";
   return fmt::format("{}(model, {})", function,
                      is_cpp ? fmt::format("{{{}}}", argument) : std::string(argument));

@@ -59,7 +59,8 @@ int first_ir_version_of(DataType dtype) {
 
 class NewestFeature {
  public:
-  NewestFeature(const Model& model, int least) : version_(least) {
+  NewestFeature(const Model& model, int least, bool counts_metadata)
+      : version_(least), counts_metadata_(counts_metadata) {
     if (model.ir_version() > newest_known_ir_version) {
       need(undated, "what that version may mean, which this release does not know");
     }
@@ -95,14 +96,15 @@ class NewestFeature {
       });
       if (known == kept_fields.end()) {
         need(undated, "a field that this release does not know");
-      } else {
+      } else if (counts_metadata_ || !known->description.starts_with("metadata")) {
         need(known->since, known->description);
       }
     }
   }
 
   void visit(std::string_view message, const Notes& notes) {
-    if (!notes.metadata.properties.empty()) need(10, fmt::format("metadata on a {}", message));
+    if (counts_metadata_ && !notes.metadata.properties.empty())
+      need(10, fmt::format("metadata on a {}", message));
     visit_kept(message, notes.extra);
   }
 
@@ -195,19 +197,28 @@ class NewestFeature {
   }
 
   int version_;
+  bool counts_metadata_;
   std::string description_;
 };
+
+std::string lower_towards(Model& model, int wanted, bool counts_metadata) {
+  if (model.ir_version() <= wanted) return {};
+  const NewestFeature newest(model, wanted, counts_metadata);
+  ModelData& data = data_of(model);
+  if (newest.version() < data.ir_version) assign(data, data.ir_version, newest.version());
+  return newest.description();
+}
 
 }  // namespace
 }  // namespace detail
 
 std::string lower_ir_version(Model& model) {
   const int wanted = ir_version_for_opset(model.opset()).value_or(model.ir_version());
-  if (model.ir_version() <= wanted) return {};
-  const detail::NewestFeature newest(model, wanted);
-  detail::ModelData& data = detail::data_of(model);
-  if (newest.version() < data.ir_version) detail::assign(data, data.ir_version, newest.version());
-  return newest.description();
+  return detail::lower_towards(model, wanted, true);
+}
+
+std::string lower_ir_version(Model& model, int version) {
+  return detail::lower_towards(model, version, false);
 }
 
 }  // namespace onnx_surgeon

@@ -18,10 +18,11 @@ constexpr std::size_t max_functions = 10'000;
 /// Every graph's matches, found before the first edit.
 Matches match_model(const Model& model, const Target& target) {
   const Inference facts(model);
+  const TargetJudge judge(target, facts);
   Matches all;
   for (const Graph* graph : graphs_under(model.graph())) {
     const std::vector<Node> nodes = graph->sorted_nodes();
-    Matches own = find_matches(nodes, target, facts);
+    Matches own = judge.find_matches(nodes);
     if (target.merge) own.found = merge_matches(nodes, own.found);
     std::ranges::move(own.found, std::back_inserter(all.found));
     std::ranges::move(own.left_out, std::back_inserter(all.left_out));
@@ -85,8 +86,13 @@ void outline_all(Model& model, const std::vector<Region>& matches, const Target&
 }  // namespace partitioning
 
 Report partition(Model& model, const PartitionOptions& options) {
-  const partitioning::Target target = partitioning::load_target(options.target);
-  const partitioning::Matches matches = partitioning::match_model(model, target);
+  const Target target = load_target(options.target);
+  if (target.domain.empty()) {
+    throw Error(ErrorCode::invalid_file, "the target has no 'domain' for its functions")
+        .at(printable(options.target.string()))
+        .hint("give it one, such as com.example.npu, in its file or in one that extends it");
+  }
+  const Matches matches = partitioning::match_model(model, target);
   Report report = partitioning::describe_coverage(matches, target, options.explain);
   Transaction transaction(model);
   if (!matches.found.empty()) partitioning::outline_all(model, matches.found, target);
@@ -98,7 +104,7 @@ void declare_partition(Registry& registry) {
   registry
       .add_pass<PartitionOptions>(
           "partition", "Group what an accelerator supports into local functions", partition)
-      .argument("target", &PartitionOptions::target, "bnns, or a YAML file that describes a target")
+      .argument("target", &PartitionOptions::target, "A built-in target, or a YAML file")
       .option("explain", &PartitionOptions::explain,
               "List every node that stays out, with the reason")
       .keeps_meaning();

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "match.h"
 #include "onnx_surgeon/model.h"
+#include "onnx_surgeon/target_judge.h"
 
 namespace onnx_surgeon::partitioning {
 

@@ -7,6 +7,7 @@
 #include "newer_forms.h"
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/toolkit.h"
+#include "onnx_surgeon/write_out.h"
 
 namespace onnx_surgeon::opset {
 namespace {
@@ -35,15 +36,6 @@ bool inline_decided_branch(const Node& node, const Inference& facts) {
   return true;
 }
 
-/// Where a body reshapes to sizes that it has read, a 0 among them is a size.
-void allow_computed_zeros(const Node& node, const Inference& facts) {
-  const auto target = node.is("Reshape") ? facts.elements(node.input(1)) : std::nullopt;
-  if (!target || node.opset() < 14 || std::ranges::count(*target, Dim(0)) > 0) return;
-  if (!is_same_if_zeros_copy(facts, facts.shape(node.input(0)), target)) {
-    node.set_attribute({"allowzero", 1});
-  }
-}
-
 /// Removes what the bodies have brought and nothing reads.
 void remove_leftovers(Graph& scope, const Origins& origins,
                       const std::unordered_set<Value>& weights) {
@@ -63,18 +55,7 @@ void remove_leftovers(Graph& scope, const Origins& origins,
 
 bool write_out(const Node& node, const Inference& facts, Origins& origins) {
   Builder build = Builder::before(node);
-  auto results = write_out_normalization(node, facts, build);
-  if (const Value result = write_out_arithmetic(node, facts, build)) results = {result};
-  if (!results) {
-    std::vector<Type> types;
-    std::vector<Value> inputs = node.inputs();
-    for (Value& input : inputs) {
-      // Runtimes let a Range take lists of one, but its body needs scalars.
-      if (node.is("Range") && facts.type(input).rank() == 1U) input = build.op("Squeeze", {input});
-      types.push_back(facts.type(input));
-    }
-    results = expand(node, build, inputs, types);
-  }
+  const auto results = write_out_operator(node, facts, build);
   if (!results) return false;
   origins.add(node, *results);
   replace_node(node, *results);
@@ -111,3 +92,28 @@ std::size_t write_out_missing(const Model& model, Graph& scope, int target, Orig
 }
 
 }  // namespace onnx_surgeon::opset
+
+std::optional<std::vector<onnx_surgeon::Value>> onnx_surgeon::write_out_operator(
+    const Node& node, const Inference& facts, Builder& build) {
+  auto results = opset::write_out_normalization(node, facts, build);
+  if (const Value result = opset::write_out_arithmetic(node, facts, build)) results = {result};
+  if (!results) {
+    std::vector<Type> types;
+    std::vector<Value> inputs = node.inputs();
+    for (Value& input : inputs) {
+      // Runtimes let a Range take lists of one, but its body needs scalars.
+      if (node.is("Range") && facts.type(input).rank() == 1U) input = build.op("Squeeze", {input});
+      types.push_back(facts.type(input));
+    }
+    results = expand(node, build, inputs, types);
+  }
+  return results;
+}
+
+void onnx_surgeon::allow_computed_zeros(const Node& node, const Inference& facts) {
+  const auto target = node.is("Reshape") ? facts.elements(node.input(1)) : std::nullopt;
+  if (!target || node.opset() < 14 || std::ranges::count(*target, Dim(0)) > 0) return;
+  if (!opset::is_same_if_zeros_copy(facts, facts.shape(node.input(0)), target)) {
+    node.set_attribute({"allowzero", 1});
+  }
+}

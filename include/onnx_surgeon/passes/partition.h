@@ -8,7 +8,7 @@
 namespace onnx_surgeon {
 
 struct PartitionOptions {
-  /// "bnns", or a YAML file as docs/partition.md describes.
+  /// The name of a built-in target, such as "bnns", or a YAML file as docs/targets.md describes.
   std::filesystem::path target{};
   /// Give the reason for every node that stays out, instead of grouping them.
   bool explain = false;

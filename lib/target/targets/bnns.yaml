@@ -1,5 +1,7 @@
 # Apple's Basic Neural Network Subroutines, with the operators that TVM 0.18 hands to them.
 name: bnns
+release: Apple BNNS, as TVM 0.18 uses it
+checked: Not against BNNS. It follows the patterns in the sources of TVM.
 domain: com.apple.bnns
 merge: false
 

@@ -1,0 +1,46 @@
+#pragma once
+
+// Holding one node against one rule.
+
+#include <unordered_map>
+#include <vector>
+
+#include "onnx_surgeon/target_judge.h"
+
+namespace onnx_surgeon::detail {
+
+/// The ways in which a rule can name the node's operator.
+std::vector<std::string> names_of_operator(const Node& node);
+
+class Conditions {
+ public:
+  Conditions(const Target& target, const Inference& facts) : target_(target), facts_(facts) {}
+
+  /// `results` are those of the pattern's earlier steps. The rule's opsets are not looked at.
+  Violations violations(const OperatorRule& rule, const Node& node,
+                        const std::vector<Value>& results = {});
+  Violations interface_violations(Value value);
+
+ private:
+  /// Collects the violations of one input or output.
+  struct Subject;
+
+  Type type_of(Value value) const;
+  /// Whether the elements of one of the model's inputs go into it.
+  bool depends_on_data(Value value);
+  bool has_data_dependent_size(const Node& node);
+
+  void check_type(Subject& subject, const TypeSet& allowed) const;
+  void check_rank(Subject& subject) const;
+  void check_shape(Subject& subject, const InputRule& rule, const Node& node) const;
+  void check_contents(Subject& subject, const InputRule& rule);
+  Violations check_inputs(const OperatorRule& rule, const Node& node,
+                          const std::vector<Value>& inputs, const std::vector<Value>& results);
+  void check_outputs(const OperatorRule& rule, const Node& node, Violations& found) const;
+
+  const Target& target_;
+  const Inference& facts_;
+  std::unordered_map<Value, bool> depends_on_data_;
+};
+
+}  // namespace onnx_surgeon::detail

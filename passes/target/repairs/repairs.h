@@ -1,0 +1,29 @@
+#pragma once
+
+// The repairs that rewrite single nodes. They know nothing of targets: the pass offers each one
+// only the nodes that its target objects to, and keeps a result only if it helps.
+//
+// A repair may also replace its node's readers, building before each of them. What it builds may
+// need another repair in turn, and a repair that declines may apply after its neighbours have.
+
+#include <string>
+#include <vector>
+
+#include "onnx_surgeon/rewrite.h"
+
+namespace onnx_surgeon::repairs {
+
+struct Repair {
+  Rule rule;
+  /// What it does, as an imperative phrase that `check --target` can offer.
+  std::string summary;
+  /// Results may differ by steps of the quantisation, so the user must ask for it.
+  bool changes_rounding = false;
+  /// Where its results are not quite the node's own. The user is warned.
+  std::string caveat{};
+};
+
+/// In the order in which to try them: the least invasive first.
+std::vector<Repair> node_repairs();
+
+}  // namespace onnx_surgeon::repairs
