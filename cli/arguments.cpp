@@ -126,10 +126,9 @@ void declare_inspect(Parser& parser) {
 void declare_check(Parser& parser) {
   auto& check = parser.command.emplace<CheckCommand>();
   add_text(parser.app, "MODEL", check.model, "", "The model; - or nothing is standard input");
-  parser.app
-      .add_option("--target", check.target,
-                  "List what this consumer would refuse, such as tensorrt, and the repairs")
-      ->type_name("NAME|FILE");
+  add_text(parser.app, "--target", check.target, "NAME|FILE",
+           "List what this consumer would refuse, such as tensorrt, and the repairs")
+      ->check([](const std::string& word) { return word.empty() ? "it is empty" : ""; });
   parser.app.add_flag("--json", check.json, "Print JSON");
 }
 

@@ -25,7 +25,7 @@ void print_check(const TargetCheck& check, const CheckCommand& command, Terminal
   }
   if (!objections.empty()) {
     const auto stay = std::ranges::count(objections, "", &Objection::repair);
-    std::string mend = spell_pass("target", printable(*command.target));
+    std::string mend = spell_pass("target", printable(command.target));
     if (std::ranges::any_of(objections, &Objection::needs_dequantize))
       mend += " " + spell_flag("dequantize");
     terminal.print(stay == 0 ? fmt::format("\n{} applies the repairs", mend)
@@ -35,7 +35,7 @@ void print_check(const TargetCheck& check, const CheckCommand& command, Terminal
 }
 
 int check_against_target(const CheckCommand& command, Terminal& terminal) {
-  const Target target = load_target(*command.target);
+  const Target target = load_target(command.target);
   const Model& model = open_model(command.model, terminal);
   terminal.begin("checking");
   const TargetCheck check = about_model(command.model, [&] { return check_target(model, target); });
@@ -50,7 +50,7 @@ int check_against_target(const CheckCommand& command, Terminal& terminal) {
 }  // namespace
 
 int execute(const CheckCommand& command, Terminal& terminal) {
-  if (command.target) return check_against_target(command, terminal);
+  if (!command.target.empty()) return check_against_target(command, terminal);
   try {
     const Model& model = open_model(command.model, terminal);
     terminal.begin("checking");

@@ -65,7 +65,7 @@ struct InspectCommand {
 
 struct CheckCommand {
   std::string model = "-";
-  std::optional<std::string> target{};
+  std::string target{};
   bool json = false;
 };
 

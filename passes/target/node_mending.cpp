@@ -144,6 +144,7 @@ class Attempt {
       if (counts_[index] == 0) continue;
       const Repair& repair = repairs_[index];
       result.counts[repair.rule.name] += counts_[index];
+      result.counts["repairs"] += counts_[index];
       by_summary[repair.summary] += counts_[index];
       if (!repair.caveat.empty()) caveats.insert(repair.caveat);
     }

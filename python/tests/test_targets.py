@@ -11,7 +11,7 @@ def test_an_objection_is_listed_and_then_mended():
     (objection,) = surgeon.check_target(model, "tensorrt").objections
     assert objection.nodes == ["y"]
     assert objection.repair
-    assert passes.target(model, "tensorrt").counts == {"omit-outputs": 1}
+    assert passes.target(model, "tensorrt").counts["omit-outputs"] == 1
     assert surgeon.check_target(model, "tensorrt").objections == []
 
 

@@ -84,6 +84,10 @@ TEST_CASE("the page on reports lists the keys that each pass counts") {
   write_file(dir / "paint.yaml", "postproc: {alpha: [255], control: [true, 1, false]}");
   Model painter = parse("g (float[1,3,4,4] x) => (float[1,3,4,4] y) { y = Relu(x) }");
   Pipeline({Step{"postproc", {{"file", dir / "paint.yaml"}}}}).run(painter, options);
+  Model pool =
+      parse("g (float[1,1,2] x) => (float[1,1,2] y) { y, i = MaxPool<kernel_shape = [1]>(x) }");
+  Pipeline({Step{"target", {{"target", "tensorrt"}}}}).run(pool, options);
+  CHECK(counted["target"].erase("omit-outputs") == 1);
 
   for (const PassInfo* pass : registry().passes()) {
     INFO(pass->name);
@@ -104,6 +108,8 @@ TEST_CASE("the page on reports lists the keys that --json prints") {
   edit.insert("graphs");
   CHECK(printed(0, "--pass toposort in.onnx out.onnx") == edit);
   CHECK(printed(0, "check in.onnx") == documented("check"));
+  shell.add_model("det.onnx", "g (float[2,2] x) => (float y) { y = Det(x) }");
+  CHECK(printed(1, "check --target tensorrt det.onnx") == documented("check --target"));
   CHECK(printed(1, "diff in.onnx other.onnx") == documented("diff"));
   CHECK(printed(1, "verify in.onnx other.onnx") == documented("verify"));
 }

@@ -142,7 +142,7 @@ TEST_CASE("EfficientNMS_TRT takes the form that the target has") {
   CHECK(!op_counts(fixed).contains("NonMaxSuppression"));
   CHECK(fixed.opset("trt") == 0);
   Model again = original.clone();
-  check_mentions(all_of(fitting("tensorrt-rtx")(again).warnings), "3840");
+  check_mentions(all_of(fitting("tensorrt-rtx")(again).warnings), "only the best");
 }
 
 TEST_CASE("a failure undoes the repairs that did work") {
