@@ -19,7 +19,8 @@ bool is_same_if_zeros_copy(const Inference& facts, const std::optional<Shape>& f
 
 // The elements go on the last axis. Each other axis is 0 where the target is, and otherwise 1.
 Value with_zeros_to_copy(Conversion& c, Value value, Value target) {
-  const Value is_filled = c.op("Cast", {target}, {{"to", DataType::boolean}});
+  // A Cast to bool would say the same, but OpenVINO then takes open sizes to be 0.
+  const Value is_filled = c.op("Not", {c.op("Equal", {target, c.ints({0})})});
   return c.op("Expand", {c.op("Reshape", {value, c.ints({-1})}),
                          c.op("Cast", {is_filled}, {{"to", DataType::int64}})});
 }

@@ -157,6 +157,17 @@ TEST_CASE("empty axes keep working") {
   check_on("t = Transpose(x)  s = Shape(t)  y = Reshape<allowzero = 1>(x, s)", 14, 13, empties);
 }
 
+TEST_CASE("an open size is not cast to bool, which OpenVINO takes to be false") {
+  const Model model = check_conversions(
+      "g (float[A,B] x) => (float[B,A] y) { t = Transpose(x)  s = Shape(t)"
+      "  y = Reshape<allowzero = 1>(x, s) }",
+      14, {13, 8});
+  CHECK(op_counts(model).contains("Expand"));
+  for (const Node& node : model.graph().nodes()) {
+    CHECK(node.int_attribute("to", 0) != static_cast<int>(DataType::boolean));
+  }
+}
+
 TEST_CASE("what only a run reveals is converted exactly") {
   const auto check_on = [](std::string_view text, int from, int to, const Tensor& given) {
     INFO(text);
