@@ -19,7 +19,7 @@ namespace {
 struct Parser {
   CLI::App app;
   std::variant<EditCommand, InspectCommand, CheckCommand, DiffCommand, RunCommand, VerifyCommand,
-               PassesCommand, CompletionCommand>
+               ReduceCommand, PassesCommand, CompletionCommand>
       command;
   unsigned threads = 0;
   bool quiet = false;
@@ -63,20 +63,29 @@ void add_photo_flags(CLI::App& app, PhotoFlags& flags) {
 
 constexpr auto optimize_help = "Run with ONNX Runtime's optimiser on";
 
-std::vector<CLI::Option*> add_verify_flags(CLI::App& app, const std::string& prefix,
-                                           VerifyFlags& flags) {
-  VerifyOptions& options = flags.options;
+std::vector<CLI::Option*> add_input_flags(CLI::App& app, const std::string& prefix,
+                                          VerifyFlags& flags) {
   return {
       add_list(app, prefix + "input", flags.inputs, "NAME=FILE", "Feed this, not seeded values"),
       add_list(app, prefix + "shape", flags.shapes, "NAME=1x3x8x8", "The size of a seeded input"),
       add_list(app, prefix + "dim", flags.dims, "NAME=N", "The size of a named dimension"),
-      app.add_option(prefix + "seed", options.seed, "Seeds the inputs")->capture_default_str(),
-      app.add_option(prefix + "atol", options.atol, "Absolute tolerance")->capture_default_str(),
-      app.add_option(prefix + "rtol", options.rtol, "Relative tolerance")->capture_default_str(),
-      app.add_option(prefix + "peak-rtol", options.peak_rtol,
-                     "Tolerance relative to an output's largest magnitude [0; float16 0.01; "
-                     "bfloat16 0.05]"),
-      app.add_flag(prefix + "optimize", options.optimize, optimize_help)};
+      app.add_option(prefix + "seed", flags.options.seed, "Seeds the inputs")
+          ->capture_default_str()};
+}
+
+std::vector<CLI::Option*> add_verify_flags(CLI::App& app, const std::string& prefix,
+                                           VerifyFlags& flags) {
+  VerifyOptions& options = flags.options;
+  std::vector<CLI::Option*> added = add_input_flags(app, prefix, flags);
+  added.insert(
+      added.end(),
+      {app.add_option(prefix + "atol", options.atol, "Absolute tolerance")->capture_default_str(),
+       app.add_option(prefix + "rtol", options.rtol, "Relative tolerance")->capture_default_str(),
+       app.add_option(prefix + "peak-rtol", options.peak_rtol,
+                      "Tolerance relative to an output's largest magnitude [0; float16 0.01; "
+                      "bfloat16 0.05]"),
+       app.add_flag(prefix + "optimize", options.optimize, optimize_help)});
+  return added;
 }
 
 void declare_edit(Parser& parser) {
@@ -119,6 +128,10 @@ void declare_inspect(Parser& parser) {
   app.add_option("--depth", inspect.filter.depth, "How many steps away is near")
       ->capture_default_str()
       ->needs(around);
+  add_list(app, "--shape", inspect.sizes.shapes, "NAME=1x3x8x8",
+           "The size of an open input, for the cost");
+  add_list(app, "--dim", inspect.sizes.dims, "NAME=N",
+           "The size of a named dimension, for the cost");
   app.add_flag("--dot", inspect.dot, "Draw the chosen nodes in Graphviz's language")
       ->excludes(app.add_flag("--json", inspect.json, "Print JSON"));
 }
@@ -162,6 +175,27 @@ void declare_verify(Parser& parser) {
   parser.app.add_flag("--json", verify.json, "Print JSON");
 }
 
+void declare_reduce(Parser& parser) {
+  CLI::App& app = parser.app;
+  auto& reduce = parser.command.emplace<ReduceCommand>();
+  add_text(app, "IN", reduce.input, "", "The model that fails")->required();
+  add_text(app, "OUT", reduce.output, "", "The smallest one so far that still does")->required();
+  add_text(app, "--check", reduce.check, "COMMAND",
+           "A shell command that exits non-zero on the fault; {} is a model, and {inputs} an .npz "
+           "of its inputs")
+      ->required();
+  add_text(app, "--expect", reduce.expect, "TEXT",
+           "A failure counts only if the command prints this");
+  app.add_option("--timeout", reduce.timeout,
+                 "Limits each run; it counts as failing only if the original times out")
+      ->type_name("SECONDS");
+  app.add_flag("--constants", reduce.constants, "Feed cuts with constants, and add no inputs");
+  app.add_flag("--no-run", reduce.no_run,
+               "Make up the values at cuts, if ONNX Runtime crashes or hangs");
+  add_input_flags(app, "--", reduce.samples);
+  add_photo_flags(app, reduce.samples.photo);
+}
+
 void declare_passes(Parser& parser) {
   auto& passes = parser.command.emplace<PassesCommand>();
   parser.app.add_option("NAME", passes.names, "Show these passes' options")->type_name("");
@@ -176,12 +210,13 @@ void declare_completion(Parser& parser) {
 }
 
 constexpr Subcommand editing{"", "Edits ONNX models. Passes run in the order given.", declare_edit};
-constexpr std::array<Subcommand, 7> subcommands{{
-    {"inspect", "Show a model's interface, operators, weights or nodes", declare_inspect},
+constexpr std::array<Subcommand, 8> subcommands{{
+    {"inspect", "Show a model's interface, operators, weights, cost or nodes", declare_inspect},
     {"check", "Run ONNX's full checker, or list what a target would refuse", declare_check},
     {"diff", "List what differs between two models", declare_diff},
     {"run", "Run a model in ONNX Runtime", declare_run},
     {"verify", "Compare two models' results in ONNX Runtime", declare_verify},
+    {"reduce", "Shrink a model for as long as a command fails on it", declare_reduce},
     {"passes", "List the passes, or show their options", declare_passes},
     {"completion", "Print a shell's completion script", declare_completion},
 }};

@@ -61,6 +61,8 @@ struct InspectCommand {
   bool json = false;
   bool dot = false;
   NodeFilter filter{};
+  /// Only its shapes and dimensions.
+  VerifyFlags sizes{};
 };
 
 struct CheckCommand {
@@ -92,6 +94,18 @@ struct VerifyCommand {
   VerifyFlags checks{};
 };
 
+struct ReduceCommand {
+  std::string input{};
+  std::string output{};
+  std::string check{};
+  std::string expect{};
+  std::optional<double> timeout{};
+  bool constants = false;
+  bool no_run = false;
+  /// All but its tolerances.
+  VerifyFlags samples{};
+};
+
 struct PassesCommand {
   Words names{};
   bool markdown = false;
@@ -109,6 +123,7 @@ int execute(const CheckCommand& command, Terminal& terminal);
 int execute(const DiffCommand& command, Terminal& terminal);
 int execute(const RunCommand& command, Terminal& terminal);
 int execute(const VerifyCommand& command, Terminal& terminal);
+int execute(const ReduceCommand& command, Terminal& terminal);
 int execute(const PassesCommand& command, Terminal& terminal);
 int execute(const CompletionCommand& command, Terminal& terminal);
 

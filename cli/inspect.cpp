@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "files.h"
+#include "inputs.h"
 #include "onnx_surgeon/census.h"
 
 namespace onnx_surgeon::cli {
@@ -58,7 +59,56 @@ void print_weights(const Census& census, Terminal& terminal) {
   print_section("Largest weights", rows, terminal);
 }
 
-void print_summary(const Model& model, Terminal& terminal) {
+/// "950", "4.09 G".
+std::string rounded_count(std::uint64_t count) {
+  auto number = static_cast<double>(count);
+  std::size_t steps = 0;
+  for (; number >= 999.5; ++steps) number /= 1000;
+  return steps == 0 ? std::to_string(count) : fmt::format("{:.3g} {}", number, "kMGTPE"[steps - 1]);
+}
+
+void print_cost(const Cost& cost, Terminal& terminal) {
+  if (!cost.failure.empty()) {
+    print_section("Cost of one run", {{"not known", cost.failure}}, terminal);
+    return;
+  }
+  constexpr std::size_t most_inputs = 4;
+  Rows rows;
+  bool is_open = false;
+  for (const auto& [name, type] : cost.inputs) {
+    is_open = is_open || !type.sizes();
+    if (rows.size() < most_inputs) rows.emplace_back("with " + printable(name), to_string(type));
+  }
+  if (rows.size() < cost.inputs.size()) {
+    rows.emplace_back("with", counted(cost.inputs.size() - rows.size(), "more input"));
+  }
+  const auto bounded = [](bool is_whole, std::uint64_t number, const std::string& text) {
+    if (is_whole) return text;
+    return number == 0 ? "not known" : "at least " + text;
+  };
+  rows.emplace_back("multiply-adds", bounded(cost.uncounted.empty(), cost.multiply_adds,
+                                             rounded_count(cost.multiply_adds)));
+  for (const auto& [op_type, number] : cost.multiply_adds_by_operator) {
+    rows.emplace_back("  " + printable(op_type), rounded_count(number));
+  }
+  for (const auto& [op_type, reason, nodes] : cost.uncounted) {
+    rows.emplace_back("  " + printable(op_type),
+                      fmt::format("{} not counted: {}", counted(nodes, "node"), reason));
+  }
+  std::string peak = bounded(cost.unsized_values == 0, is_open ? 0 : cost.peak_activation_bytes,
+                             byte_count(cost.peak_activation_bytes));
+  if (cost.unsized_values > 0) {
+    peak += "; " + counted(cost.unsized_values, "value") + " of unknown size";
+  } else if (!cost.peak_node.empty()) {
+    peak += ", at " + cost.peak_node;
+  }
+  rows.emplace_back("peak activations", peak);
+  print_section("Cost of one run", rows, terminal);
+  if (is_open) terminal.print("  (give the open sizes with --shape or --dim)");
+}
+
+void print_summary(const Model& model, const CostOptions& sizes, Terminal& terminal) {
+  const Cost cost = estimate_cost(model, sizes);
   Words opsets;
   for (const auto& [domain, version] : model.opsets()) {
     opsets.push_back(fmt::format("{} {}", domain.empty() ? "ai.onnx" : printable(domain), version));
@@ -86,6 +136,7 @@ void print_summary(const Model& model, Terminal& terminal) {
   if (functions > 0) title += ", " + counted(functions, "function");
   print_section(title, operator_rows(census), terminal);
   print_weights(census, terminal);
+  print_cost(cost, terminal);
 
   Rows metadata;
   for (const auto& [key, value] : model.metadata().properties) {
@@ -93,6 +144,11 @@ void print_summary(const Model& model, Terminal& terminal) {
                           printable(value.substr(0, 70)) + (value.size() > 70 ? "..." : ""));
   }
   print_section("Metadata", metadata, terminal);
+}
+
+/// " {1,-1}", or nothing.
+std::string shown_elements(const std::optional<Tensor>& tensor) {
+  return tensor && is_small(*tensor) ? " " + elements_text(*tensor) : "";
 }
 
 std::string node_line(const Node& node, const Inference& facts, const Terminal& terminal) {
@@ -103,10 +159,13 @@ std::string node_line(const Node& node, const Inference& facts, const Terminal& 
                       (type.is_known() ? ": " + to_string(type) : ""));
   }
   Words operands;
-  for (const Value& input : node.inputs())
-    operands.push_back(input ? printable(input.name()) : "_");
+  for (const Value& input : node.inputs()) {
+    operands.push_back(
+        input ? printable(input.name()) + shown_elements(small_constant(input, facts)) : "_");
+  }
   for (const Attribute& attribute : node.attributes()) {
     operands.push_back(printable(attribute.name()) + "=" + to_string(attribute));
+    if (const auto* tensor = attribute.get_if<Tensor>()) operands.back() += shown_elements(*tensor);
   }
   return fmt::format("{} = {}({}){}", fmt::join(results, ", "),
                      terminal.styled(Style::bold, printable(node.qualified_type())),
@@ -133,16 +192,22 @@ int execute(const InspectCommand& command, Terminal& terminal) {
   const NodeFilter& filter = command.filter;
   const bool listing = command.nodes || command.dot || !filter.operators.empty() ||
                        !filter.names.empty() || !filter.around.empty();
+  const VerifyOptions given = read_verify_flags(command.sizes, model, terminal);
+  const CostOptions sizes{given.shapes, given.dims};
+  if (listing && !command.json && !(sizes.shapes.empty() && sizes.dims.empty())) {
+    throw usage_error("--shape and --dim are for the cost, which a list of nodes does not show")
+        .hint("--pass set-shapes changes the model's sizes");
+  }
   std::vector<Node> nodes;
   if (listing) nodes = about_model(command.model, [&] { return select_nodes(model, filter); });
   if (command.json) {
-    terminal.print(summary_json(model, listing ? std::optional(nodes) : std::nullopt));
+    terminal.print(summary_json(model, listing ? std::optional(nodes) : std::nullopt, sizes));
   } else if (command.dot) {
     terminal.print(to_dot(model, nodes));
   } else if (listing) {
     print_nodes(model, nodes, terminal);
   } else {
-    print_summary(model, terminal);
+    print_summary(model, sizes, terminal);
   }
   return exit_done;
 }

@@ -1,4 +1,4 @@
-// Looking at models without running them: the census, diff, and choosing nodes.
+// Examining models: the census, the cost, diff, choosing nodes, and reducing.
 
 #include <nanobind/stl/map.h>
 
@@ -6,6 +6,7 @@
 #include "onnx_surgeon/census.h"
 #include "onnx_surgeon/diff.h"
 #include "onnx_surgeon/inspect.h"
+#include "onnx_surgeon/reduce.h"
 
 namespace onnx_surgeon::python {
 namespace {
@@ -26,6 +27,30 @@ void bind_census(nb::module_& module) {
       .def_ro("largest_weights", &Census::largest_weights)
       .def_ro("attribute_bytes", &Census::attribute_bytes);
   module.def("take_census", take_census, "model"_a, "Counts operators and weights, reading none.");
+}
+
+void bind_cost(nb::module_& module) {
+  nb::class_<UncountedNodes>(module, "UncountedNodes")
+      .def_ro("op_type", &UncountedNodes::op_type)
+      .def_ro("reason", &UncountedNodes::reason)
+      .def_ro("nodes", &UncountedNodes::nodes);
+  nb::class_<Cost>(module, "Cost", "What one run of a model costs.")
+      .def_ro("inputs", &Cost::inputs, "Those with open sizes, as they were taken to be.")
+      .def_ro("multiply_adds", &Cost::multiply_adds, "A lower bound if any are `uncounted`.")
+      .def_ro("multiply_adds_by_operator", &Cost::multiply_adds_by_operator)
+      .def_ro("uncounted", &Cost::uncounted)
+      .def_ro("peak_activation_bytes", &Cost::peak_activation_bytes,
+              "A lower bound if there are `unsized_values`.")
+      .def_ro("peak_node", &Cost::peak_node)
+      .def_ro("unsized_values", &Cost::unsized_values)
+      .def_ro("failure", &Cost::failure, "Why nothing could be counted; otherwise empty.");
+  module.def(
+      "estimate_cost",
+      [](const Model& model, Named<Ints> shapes, Named<std::int64_t> dims) {
+        return estimate_cost(model, {std::move(shapes), std::move(dims)});
+      },
+      "model"_a, nb::kw_only(), "shapes"_a = nb::dict(), "dims"_a = nb::dict(),
+      "Counts from shapes. A first axis that is still open is taken to be 1.");
 }
 
 void bind_diff(nb::module_& module) {
@@ -60,16 +85,76 @@ void bind_inspection(nb::module_& module) {
         return to_dot(model, nodes ? *nodes : select_nodes(model));
       },
       "model"_a, "nodes"_a = nb::none(), "These nodes, or all, in Graphviz's language.");
-  module.def("summary_json", summary_json, "model"_a, "nodes"_a = nb::none(),
-             "The interface, the census and any nodes, as `inspect --json` prints them.");
+  module.def(
+      "summary_json",
+      [](const Model& model, const std::optional<std::vector<Node>>& nodes, Named<Ints> shapes,
+         Named<std::int64_t> dims) {
+        return summary_json(model, nodes, {std::move(shapes), std::move(dims)});
+      },
+      "model"_a, "nodes"_a = nb::none(), nb::kw_only(), "shapes"_a = nb::dict(),
+      "dims"_a = nb::dict(),
+      "The interface, the census, the cost and any nodes, as `inspect --json` prints them.");
+}
+
+void bind_reducing(nb::module_& module) {
+  using Arrays = nb::typed<nb::dict, nb::str, Array>;
+  const auto arrays_by_name = [](const NamedTensors& tensors) {
+    Arrays arrays;
+    for (const auto& [name, tensor] : tensors) arrays[nb::cast(name)] = to_array(tensor);
+    return arrays;
+  };
+  nb::class_<Reduction>(module, "Reduction", "A model that fails.")
+      .def_prop_ro("model", [](Reduction& self) -> Model& { return self.model; })
+      .def_prop_ro(
+          "inputs", [=](const Reduction& self) { return arrays_by_name(self.inputs); },
+          "What its inputs held in the original.")
+      .def_ro("nodes", &Reduction::nodes, "Other than Constant, in every graph.")
+      .def_ro("runs", &Reduction::runs, "How often the test has been called.")
+      .def_ro("warnings", &Reduction::warnings);
+
+  using Test = nb::typed<nb::callable, nb::object(Model, Arrays)>;
+  using Progress = nb::typed<nb::callable, nb::object(Reduction, std::string)>;
+  module.def(
+      "reduce",
+      [=](const Model& model, const Test& fails, const Named<ArrayLike>& inputs, Named<Ints> shapes,
+          Named<std::int64_t> dims, std::uint64_t seed, bool constants, bool run,
+          const std::optional<Progress>& progress) {
+        ReduceOptions options{.samples = {.inputs = to_tensors(inputs),
+                                          .shapes = std::move(shapes),
+                                          .seed = seed,
+                                          .dims = std::move(dims)},
+                              .constants = constants,
+                              .run = run};
+        // Python may keep or edit what it is given, so it gets copies.
+        if (progress) {
+          options.progress = [&](const Reduction& best, std::string_view step) {
+            (*progress)(
+                Reduction{best.model.clone(), best.inputs, best.nodes, best.runs, best.warnings},
+                step);
+          };
+        }
+        const auto test = [&](const Model& candidate, const NamedTensors& fed) {
+          const int truth = PyObject_IsTrue(fails(candidate.clone(), arrays_by_name(fed)).ptr());
+          if (truth < 0) throw nb::python_error();
+          return truth != 0;
+        };
+        return reduce(model, test, options);
+      },
+      "model"_a, "fails"_a, nb::kw_only(), "inputs"_a = nb::dict(), "shapes"_a = nb::dict(),
+      "dims"_a = nb::dict(), "seed"_a = SampleOptions().seed, "constants"_a = false, "run"_a = true,
+      "progress"_a = nb::none(),
+      "Shrinks a copy of the model for as long as `fails(model, inputs)` is true. "
+      "`progress(best, step)` gets each smaller one.");
 }
 
 }  // namespace
 
 void bind_analysis(nb::module_& module) {
   bind_census(module);
+  bind_cost(module);
   bind_diff(module);
   bind_inspection(module);
+  bind_reducing(module);
 }
 
 }  // namespace onnx_surgeon::python

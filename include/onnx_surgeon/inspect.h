@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "onnx_surgeon/cost.h"
 #include "onnx_surgeon/inference.h"
 
 namespace onnx_surgeon {
@@ -31,11 +32,24 @@ ONNX_SURGEON_API std::string graph_place(const Graph& graph);
 /// The inferred type, or the declared one in a graph that is too broken to infer.
 ONNX_SURGEON_API Type best_known_type(const Value& value, const Inference& facts);
 
+/// Whether a tensor is worth showing in full: at most 8 strings or `is_plain` numbers.
+ONNX_SURGEON_API bool is_small(const Tensor& tensor);
+
+/// What a value holds, if that is small, and is stored or follows from constants and known shapes.
+ONNX_SURGEON_API std::optional<Tensor> small_constant(const Value& value, const Inference& facts);
+
+/// The elements of such a tensor, as "{1,-1}". Strings are made printable.
+ONNX_SURGEON_API std::string elements_text(const Tensor& tensor);
+
 /// These nodes of `model` in Graphviz's language.
 ONNX_SURGEON_API std::string to_dot(const Model& model, const std::vector<Node>& nodes);
 
-/// The interface, the census and any `nodes` as JSON in ASCII. docs/cli.md lists the keys.
+/// The interface, the census, the cost and any `nodes` as JSON in ASCII. docs/cli.md lists the
+/// keys.
 ONNX_SURGEON_API std::string summary_json(const Model& model,
                                           const std::optional<std::vector<Node>>& nodes = {});
+ONNX_SURGEON_API std::string summary_json(const Model& model,
+                                          const std::optional<std::vector<Node>>& nodes,
+                                          const CostOptions& sizes);
 
 }  // namespace onnx_surgeon

@@ -14,6 +14,10 @@ ONNX_SURGEON_API Tensor load_npy(const std::filesystem::path& path);
 ONNX_SURGEON_API NamedTensors load_npz(const std::filesystem::path& path);
 /// Throws `unsupported` for an element type that NumPy lacks, such as bfloat16.
 ONNX_SURGEON_API void save_npy(const Tensor& tensor, const std::filesystem::path& path);
+/// Writes what `numpy.savez` would, up to 4 GiB.
+ONNX_SURGEON_API void save_npz(const NamedTensors& tensors, const std::filesystem::path& path);
+/// Whether NumPy has this element type.
+ONNX_SURGEON_API bool fits_npy(DataType dtype);
 
 /// Whether the name ends in .npy, or in .pb for a TensorProto, in any letter case.
 ONNX_SURGEON_API bool is_tensor_file(const std::filesystem::path& path);

@@ -15,6 +15,8 @@ namespace onnx_surgeon::arrays {
 
 /// The array in the bytes of a .npy file.
 Tensor parse_npy(std::string_view bytes);
+/// The reverse.
+std::string npy_bytes(const Tensor& tensor);
 
 /// Errors name the file.
 std::string read_array_file(const std::filesystem::path& path);

@@ -220,7 +220,20 @@ Tensor parse_npy(std::string_view bytes) {
   return {format.dtype, std::move(dims), std::move(elements)};
 }
 
+std::string npy_bytes(const Tensor& tensor) {
+  const auto [code, elements] = npy_elements(tensor);
+  const auto bytes = elements.bytes();
+  return npy_header(code, tensor.dims())
+      .append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+}
+
 }  // namespace arrays
+
+bool fits_npy(DataType dtype) {
+  return dtype == DataType::string || std::ranges::any_of(arrays::npy_types, [&](const auto& row) {
+           return row.second == dtype;
+         });
+}
 
 Tensor load_npy(const std::filesystem::path& path) {
   const std::string bytes = arrays::read_array_file(path);

@@ -35,7 +35,8 @@ class DotWriter {
       if (!input) continue;
       // Weights are written in their reader's box, which keeps the picture to the flow of data.
       if (const auto weight = input.initializer()) {
-        lines.push_back(printable(input.name()) + ": " + to_string(weight->type()));
+        lines.push_back(printable(input.name()) + ": " + to_string(weight->type()) +
+                        (is_small(*weight) ? " " + elements_text(*weight) : ""));
       } else {
         add_edge(input, node);
       }

@@ -1,5 +1,8 @@
 // A model's summary as JSON.
 
+#include <fmt/format.h>
+
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "inspect/selection.h"
@@ -34,6 +37,23 @@ Json json_of(const WeightTotal& total) {
   return {{"tensors", total.tensors}, {"elements", total.elements}, {"bytes", total.bytes}};
 }
 
+// JSON has no infinity and no NaN.
+Json json_of_elements(const Tensor& tensor) {
+  if (tensor.dtype() == DataType::string) return tensor.strings();
+  if (tensor.dtype() == DataType::uint64) return tensor.values<std::uint64_t>();
+  Json list = Json::array();
+  if (!is_floating(tensor.dtype())) {
+    for (const std::int64_t number : tensor.to_ints()) {
+      list.push_back(tensor.dtype() == DataType::boolean ? Json(number != 0) : Json(number));
+    }
+    return list;
+  }
+  for (const double number : tensor.to_doubles()) {
+    list.push_back(std::isfinite(number) ? Json(number) : Json(fmt::to_string(number)));
+  }
+  return list;
+}
+
 Json json_of(const Attribute& attribute) {
   if (const auto* number = attribute.get_if<std::int64_t>()) return *number;
   if (const auto* number = attribute.get_if<float>()) return *number;
@@ -45,10 +65,16 @@ Json json_of(const Attribute& attribute) {
 }
 
 Json json_of(const Node& node, const Inference& facts) {
-  Json entry{{"name", node.name()},         {"op_type", node.op_type()},
-             {"domain", node.domain()},     {"graph", graph_place(node.graph())},
-             {"inputs", Json::array()},     {"outputs", Json::array()},
-             {"attributes", Json::object()}};
+  Json entry{{"name", node.name()},          {"op_type", node.op_type()},
+             {"domain", node.domain()},      {"graph", graph_place(node.graph())},
+             {"inputs", Json::array()},      {"outputs", Json::array()},
+             {"attributes", Json::object()}, {"constants", Json::object()}};
+  for (const auto& values : {node.inputs(), node.outputs()}) {
+    for (const Value& value : values) {
+      const auto tensor = small_constant(value, facts);
+      if (tensor) entry["constants"][value.name()] = json_of_elements(*tensor);
+    }
+  }
   for (const Value& input : node.inputs()) {
     entry["inputs"].push_back(input ? Json(input.name()) : Json());
   }
@@ -74,9 +100,30 @@ Json json_of_weights(const Census& census) {
   return weights;
 }
 
+Json json_of(const Cost& cost) {
+  Json entry{{"inputs", Json::array()},
+             {"multiply_adds", cost.multiply_adds},
+             {"multiply_adds_by_operator", cost.multiply_adds_by_operator},
+             {"uncounted", Json::array()},
+             {"peak_activation_bytes", cost.peak_activation_bytes},
+             {"peak_node", cost.peak_node},
+             {"unsized_values", cost.unsized_values},
+             {"failure", cost.failure}};
+  for (const auto& [name, type] : cost.inputs) entry["inputs"].push_back(json_of(name, type));
+  for (const auto& [op_type, reason, nodes] : cost.uncounted) {
+    entry["uncounted"].push_back({{"operator", op_type}, {"reason", reason}, {"nodes", nodes}});
+  }
+  return entry;
+}
+
 }  // namespace
 
 std::string summary_json(const Model& model, const std::optional<std::vector<Node>>& nodes) {
+  return summary_json(model, nodes, {});
+}
+
+std::string summary_json(const Model& model, const std::optional<std::vector<Node>>& nodes,
+                         const CostOptions& sizes) {
   const Census census = take_census(model);
   std::vector<Value> defaults = model.graph().inputs();
   std::erase_if(defaults,
@@ -92,7 +139,8 @@ std::string summary_json(const Model& model, const std::optional<std::vector<Nod
             {"node_count", census.nodes},
             {"function_count", model.functions().size()},
             {"op_counts", census.operators},
-            {"weights", json_of_weights(census)}};
+            {"weights", json_of_weights(census)},
+            {"cost", json_of(estimate_cost(model, sizes))}};
   for (const auto& [domain, version] : model.opsets()) root["opsets"][domain] = version;
   for (const auto& [key, value] : model.metadata().properties) root["metadata"][key] = value;
   if (nodes) {

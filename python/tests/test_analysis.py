@@ -124,3 +124,35 @@ def test_a_model_of_ones_own_is_described() -> None:
     with pytest.raises(Error) as raised:
         surgeon.feed_image(pixel[0], x)
     assert raised.value.code == ErrorCode.shape_mismatch
+
+
+def test_the_cost_of_a_run() -> None:
+    model = surgeon.from_text(
+        """<ir_version: 8, opset_import: ["" : 17]>
+        g (float[N,L,4] x, float[4,5] w) => (float[N,L,5] y) { y = MatMul(x, w) }"""
+    )
+    (uncounted,) = surgeon.estimate_cost(model).uncounted
+    assert (uncounted.op_type, uncounted.reason) == ("MatMul", "open sizes")
+    cost = surgeon.estimate_cost(model, dims={"L": 3})
+    assert cost.multiply_adds_by_operator == {"MatMul": 60}
+    assert cost.peak_activation_bytes == 4 * (12 + 20 + 15)
+    summary = json.loads(surgeon.summary_json(model, shapes={"x": [2, 3, 4]}))
+    assert summary["cost"]["multiply_adds"] == 120
+
+
+def test_reduce_gives_copies_and_passes_exceptions_on(swish: Model) -> None:
+    seen: list[Model] = []
+    steps: list[int] = []
+
+    def fails(model: Model, inputs: object) -> bool:
+        seen.append(model)
+        return "Mul" in surgeon.take_census(model).operators
+
+    result = surgeon.reduce(swish, fails, progress=lambda best, _: steps.append(best.nodes))
+    assert surgeon.take_census(result.model).operators == {"Mul": 1}
+    assert (steps[0], steps[-1], result.runs) == (2, 1, len(seen))
+    assert surgeon.take_census(seen[0]).nodes == 2
+    x, sigmoid = result.inputs.values()
+    np.testing.assert_allclose(sigmoid, 1 / (1 + np.exp(-x)), atol=1e-6)
+    with pytest.raises(ZeroDivisionError):
+        surgeon.reduce(swish, lambda model, inputs: 1 / 0)

@@ -13,6 +13,22 @@ TEST_CASE("inspect sums a model up") {
       {R"({"dtype":"float32","name":"x","shape":["N",2],)", R"("Softmax":1)", R"("node_count":5)"});
 }
 
+TEST_CASE("inspect gives the cost of a run, and the values of small constants") {
+  const Shell shell;
+  shell.add_model("dense.onnx", R"(
+    g (float[N,L,100] x, float[100,50] w) => (float[N,L,50] y) { y = MatMul(x, w) })");
+  shell.expect(0, "onnx-surgeon inspect dense.onnx",
+               {"float32[1,L,100]", "1 node not counted: open sizes", "--dim"});
+  shell.expect(0, "onnx-surgeon inspect dense.onnx --dim L=3", {"multiply-adds     15 k"});
+  shell.expect(0, "onnx-surgeon inspect dense.onnx --shape x=2x3x100 --json",
+               {R"("multiply_adds": 30000)", R"("peak_activation_bytes": 23600)"});
+  shell.expect(1, "onnx-surgeon inspect dense.onnx --dim M=3", {"'M'"});
+  shell.expect(2, "onnx-surgeon inspect dense.onnx --dim L=3 --nodes");
+  shell.expect(0, "onnx-surgeon inspect in.onnx --nodes", {"Mul(x, w {1,2})"});
+  shell.expect(0, "onnx-surgeon inspect in.onnx --nodes --json | tr -d ' \n'",
+               {R"("constants":{"w":[1.0,2.0]})"});
+}
+
 TEST_CASE("inspect chooses nodes by operator, name and neighbourhood") {
   const Shell shell;
   const auto chosen = [&](const std::string& filters) {
