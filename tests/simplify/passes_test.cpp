@@ -8,7 +8,7 @@
 #include "onnx_surgeon/passes/simplify.h"
 #include "onnx_surgeon/pattern.h"
 #include "onnx_surgeon/rewrite.h"
-#include "simplify/cases.h"
+#include "support/cases.h"
 
 namespace onnx_surgeon::test {
 namespace {

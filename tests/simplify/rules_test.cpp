@@ -9,91 +9,20 @@
 //
 // Without @gives, the model must not change at all.
 
-#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
-#include <catch2/interfaces/catch_interfaces_test_invoker.hpp>
-#include <cctype>
-#include <random>
 #include <set>
-#include <sstream>
 
 #include "onnx_surgeon/passes/simplify.h"
 #include "onnx_surgeon/rewrite.h"
-#include "simplify/cases.h"
+#include "support/cases.h"
 
 namespace onnx_surgeon::test {
 
-Model with_weights(std::string_view text, int opset) {
-  Model model = parse(text, opset);
-  Graph& graph = model.graph();
-  std::minstd_rand random(text.size());
-  for (const Value& input : graph.inputs()) {
-    const std::string name = input.name();
-    if (std::isupper(static_cast<unsigned char>(name.front())) == 0) continue;
-    const Ints dims = input.type().sizes().value();
-    std::size_t count = 1;
-    for (const std::int64_t size : dims) count *= static_cast<std::size_t>(size);
-    std::vector<double> values;
-    for (std::size_t i = 0; i < count; ++i) {
-      const bool is_negative = name.front() != 'P' && (i == 0 || random() % 2 == 0);
-      values.push_back((0.2 + static_cast<double>(random() % 700) / 1000) * (is_negative ? -1 : 1));
-    }
-    const Tensor weight = Tensor::of_doubles(input.dtype(), dims, values);
-    input.replace_uses_with(Builder::at_start(graph).constant(weight, name + "_"));
-    graph.remove_input(input);
-  }
-  const Inference facts(model);
-  for (const Value& output : graph.outputs()) {
-    if (!output.type().is_known()) output.set_type(facts.declarable_type(output));
-  }
-  return model;
-}
-
-std::string operators_of(const Model& model) {
-  std::string text;
-  for (const auto& [op_type, count] : op_counts(model)) {
-    for (int i = 0; i < count; ++i) text += (text.empty() ? "" : " ") + op_type;
-  }
-  return text;
-}
-
-bool mentions(const Report& report, std::string_view text) {
-  const auto holds = [&](const std::string& line) { return line.find(text) != std::string::npos; };
-  return std::ranges::any_of(report.notes, holds) || std::ranges::any_of(report.warnings, holds);
-}
-
 namespace {
 
-struct RuleCase {
-  std::string title;
-  std::string text{};
-  std::map<std::string, std::string> claims{};
-
-  std::string rule() const { return title.substr(0, title.find(':')); }
-  std::string claim(const std::string& key, const std::string& fallback) const {
-    return claims.contains(key) ? claims.at(key) : fallback;
-  }
-};
-
 std::vector<RuleCase> all_cases() {
-  const std::set<std::string> keys{"opset", "tolerance", "gives", "declines"};
-  std::vector<RuleCase> cases;
-  for (const auto& file : std::filesystem::directory_iterator(SOURCE_DIR "/tests/simplify/cases")) {
-    std::istringstream lines(read_file(file.path()));
-    for (std::string line; std::getline(lines, line);) {
-      if (line.starts_with("== ")) {
-        cases.push_back({line.substr(3)});
-      } else if (line.starts_with('@')) {
-        const std::size_t end = std::min(line.find(' '), line.size());
-        const std::string key = line.substr(1, end - 1);
-        if (!keys.contains(key)) throw std::invalid_argument("unknown claim: " + line);
-        cases.back().claims[key] = line.substr(std::min(end + 1, line.size()));
-      } else {
-        cases.back().text += line + "\n";
-      }
-    }
-  }
-  return cases;
+  return read_cases(SOURCE_DIR "/tests/simplify/cases",
+                    {"opset", "tolerance", "gives", "declines"});
 }
 
 bool has_fired(const Report& report, const std::string& rule) {
@@ -134,42 +63,13 @@ void check_case(const RuleCase& each) {
   CHECK(simplify(model).changes == 0);
 }
 
-/// The word after each `opening` in `text`, if `closing` follows it.
-std::set<std::string> names_between(const std::string& text, const std::string& opening,
-                                    const std::string& closing) {
-  std::set<std::string> names;
-  for (auto at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
-    at += opening.size();
-    const auto end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", at);
-    if (end > at && text.compare(end, closing.size(), closing) == 0) {
-      names.insert(text.substr(at, end - at));
-    }
-  }
-  return names;
-}
-
 std::set<std::string> declared_rules() {
   const std::vector<std::string> names = simplify_rules();
   return {names.begin(), names.end()};
 }
 
-class RuleTest : public Catch::ITestInvoker {
- public:
-  explicit RuleTest(RuleCase each) : case_(std::move(each)) {}
-  void invoke() const override { check_case(case_); }
-
- private:
-  RuleCase case_;
-};
-
 /// Each case is a test under its title, so `test_simplify 'fuse-gelu*'` runs those of one rule.
-const bool are_registered = [] {
-  for (const RuleCase& each : all_cases()) {
-    const Catch::AutoReg registration(Catch::Detail::make_unique<RuleTest>(each),
-                                      CATCH_INTERNAL_LINEINFO, "", {each.title, "[rule]"});
-  }
-  return true;
-}();
+const bool are_registered = (register_cases(all_cases(), check_case), true);
 
 }  // namespace
 

@@ -5,7 +5,7 @@
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/passes/infer_shapes.h"
 #include "onnx_surgeon/passes/simplify.h"
-#include "simplify/cases.h"
+#include "support/cases.h"
 
 namespace onnx_surgeon::test {
 namespace {
