@@ -221,6 +221,14 @@ void pad(InferenceContext& context) {
   context.result(context.dtype(0), std::move(shape));
 }
 
+/// Beside a scalar size, ONNX Runtime heeds keepdims and ONNX does not.
+void split_to_sequence(InferenceContext& context) {
+  const bool is_disputed = context.node.input(1) && context.input(1).type.rank() != 1U &&
+                           context.node.int_attribute("keepdims", 1) == 0;
+  if (!is_disputed) return infer_from_schema(context);
+  context.outputs.front().type = Type::sequence_of(context.dtype(0));
+}
+
 }  // namespace
 
 void add_layout_rules(ShapeRules& table) {
@@ -232,6 +240,7 @@ void add_layout_rules(ShapeRules& table) {
                 {"Reshape", reshape},
                 {"Shape", shape_of},
                 {"Size", size_of},
+                {"SplitToSequence", split_to_sequence},
                 {"Squeeze", squeeze},
                 {"Tile", tile},
                 {"Transpose", transpose},

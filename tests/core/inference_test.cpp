@@ -217,6 +217,7 @@ TEST_CASE("inference: layout and indexing") {
        "float32[?,6]"},
       {"y = Slice<starts = [1], ends = [-1], axes = [1]>(x)", "float32[n,4]", 9},
       {"a, y = Split<axis = 1>(x, i2_4)", "float32[n,4]"},
+      {"q = SplitToSequence<keepdims = 0>(x, one)  y = SequenceAt(q, zero)", "float32[...]"},
       {"a, b, y = Split<axis = -1>(x)", "float32[n,2]"},
       {"t = Concat<axis = 0>(v, v)  a, y = Split(t)", "float32[h]"},
       {"t = Pad(x, pads)  a, y = Split<axis = 1, num_outputs = 2>(t)  "
