@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "eval/elements.h"
 #include "eval/filter.h"
 #include "eval/kernels.h"
 #include "eval/layout.h"
 #include "eval/numbers.h"
+#include "onnx_surgeon/resampling.h"
 
 namespace onnx_surgeon::eval {
 namespace {
@@ -22,6 +24,51 @@ struct Stretch {
   std::int64_t to;
   double scale;
 };
+
+struct ResizeMethod {
+  bool is_nearest;
+  std::string_view transform;
+  std::string_view rounding;
+  Filter filter;
+  bool antialias;
+  bool excludes_outside;
+
+  double sharpness(const Stretch& stretch) const {
+    return antialias ? std::min(stretch.scale, 1.0) : 1;
+  }
+  double radius(const Stretch& stretch) const {
+    return (filter.cubic ? 2 : 1) / sharpness(stretch);
+  }
+};
+
+ResizeMethod method_of(Call& call) {
+  const bool legacy = call.opset() < 11;
+  const std::string_view mode = call.text("mode", "nearest");
+  const std::string_view transform =
+      legacy ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
+  const std::string_view rounding =
+      legacy ? "floor" : call.text("nearest_mode", "round_prefer_floor");
+  const ResizeMethod how{.is_nearest = mode == "nearest",
+                         .transform = transform,
+                         .rounding = rounding,
+                         .filter = {mode == "cubic", call.real("cubic_coeff_a", -0.75F)},
+                         .antialias = call.opset() >= 18 && call.flag("antialias"),
+                         .excludes_outside = call.flag("exclude_outside")};
+  call.ignore("extrapolation_value");  // Like the region input, it is for tf_crop_and_resize.
+  require(mode == "nearest" || mode == "linear" || (mode == "cubic" && !legacy),
+          "the mode is unknown");
+  require(transform == "half_pixel" || transform == "pytorch_half_pixel" ||
+              transform == "asymmetric" || transform == "align_corners" ||
+              transform == "half_pixel_symmetric",
+          "its coordinate_transformation_mode is not supported");
+  require(rounding == "floor" || rounding == "ceil" || rounding == "round_prefer_floor" ||
+              rounding == "round_prefer_ceil",
+          "nearest_mode is unknown");
+  require(
+      how.is_nearest || !how.antialias || transform.find("half_pixel") != std::string_view::npos,
+      "runtimes differ on antialias without half-pixel coordinates");
+  return how;
+}
 
 std::int64_t agreed_length(double precise, float rough) {
   require(precise >= 1 && precise <= max_resized_length, "a resized length is out of range");
@@ -60,8 +107,7 @@ void apply_sizes(std::vector<Stretch>& stretches, const Ints& sizes, std::string
 }
 
 /// The axes that change, those that shrink first so that no step is larger than both ends.
-std::vector<Stretch> stretches_of(Call& call) {
-  const Ints& dims = call.input(0).dims();
+std::vector<Stretch> stretches_of(Call& call, const Ints& dims) {
   const auto axes = call.opset() >= 18 ? call.ints("axes") : std::nullopt;
   std::vector<Stretch> stretches;
   for (const std::size_t axis : axes_in(axes.value_or(counting(dims.size())), dims.size())) {
@@ -121,8 +167,9 @@ std::int64_t nearest_index(std::string_view rounding, double x, std::int64_t siz
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(index), 0, size - 1);
 }
 
-Tensor resize_nearest(Call& call, const Tensor& data, const Stretch& stretch,
-                      std::string_view transform, std::string_view rounding) {
+Ints nearest_pixels(const Call& call, const Stretch& stretch, const ResizeMethod& how) {
+  const std::string_view transform = how.transform;
+  const std::string_view rounding = how.rounding;
   require(call.opset() >= 11 || stretch.scale >= 1, "shrinking is unspecified before opset 11");
   Ints sources = counting(stretch.to);
   for (std::int64_t& index : sources) {
@@ -137,86 +184,102 @@ Tensor resize_nearest(Call& call, const Tensor& data, const Stretch& stretch,
       require(nearest_index(rounding, x, stretch.from) == index, "a pixel depends on rounding");
     }
   }
-  return take_slices(call, data, stretch.axis, std::move(sources));
+  return sources;
 }
 
-struct Interpolation {
-  Filter filter;
-  bool antialias;
-  bool excludes_outside;
+struct PixelWeight {
+  std::int64_t pixel;
+  double weight;
 };
 
+/// The pixels that go into the output's element `index`. Their weights are not yet normalised.
+std::vector<PixelWeight> taps_of(const Stretch& stretch, std::int64_t index,
+                                 const ResizeMethod& how) {
+  const double x = source_coordinate<double>(how.transform, stretch, index);
+  const double radius = how.radius(stretch);
+  const auto last = static_cast<std::int64_t>(std::floor(x + radius));
+  std::vector<PixelWeight> taps;
+  for (auto at = static_cast<std::int64_t>(std::ceil(x - radius)); at <= last; ++at) {
+    const std::int64_t pixel = std::clamp<std::int64_t>(at, 0, stretch.from - 1);
+    if (pixel != at && how.excludes_outside) continue;
+    taps.push_back(
+        {pixel, how.filter.weight((static_cast<double>(at) - x) * how.sharpness(stretch))});
+  }
+  return taps;
+}
+
+double total_weight(const std::vector<PixelWeight>& taps) {
+  double total = 0;
+  for (const PixelWeight& tap : taps) total += tap.weight;
+  return total;
+}
+
 Reals interpolated(Call& call, const Reals& values, const Lines& lines, const Stretch& stretch,
-                   std::string_view transform, const Interpolation& how) {
-  const Filter& filter = how.filter;
-  const double sharpness = how.antialias ? std::min(stretch.scale, 1.0) : 1;
-  const double radius = (filter.cubic ? 2 : 1) / sharpness;
+                   const ResizeMethod& how) {
   const Lines target({lines.outer, stretch.to, lines.inner}, 1);
-  call.spend(8 * (radius + 1) * static_cast<double>(lines.count() * stretch.to));
+  call.spend(8 * (how.radius(stretch) + 1) * static_cast<double>(lines.count() * stretch.to));
   Reals result(lines.count() * stretch.to);
   for (std::int64_t index = 0; index < stretch.to; ++index) {
-    const double x = source_coordinate<double>(transform, stretch, index);
-    const auto last = static_cast<std::int64_t>(std::floor(x + radius));
-    double total = 0;
-    for (auto at = static_cast<std::int64_t>(std::ceil(x - radius)); at <= last; ++at) {
-      const std::int64_t source = std::clamp<std::int64_t>(at, 0, stretch.from - 1);
-      if (source != at && how.excludes_outside) continue;
-      const double weight = filter.weight((static_cast<double>(at) - x) * sharpness);
-      total += weight;
+    const std::vector<PixelWeight> taps = taps_of(stretch, index, how);
+    for (const auto& [pixel, weight] : taps) {
       for (std::int64_t line = 0; line < lines.count(); ++line) {
-        result[target.at(line, index)] += weight * values[lines.at(line, source)];
+        result[target.at(line, index)] += weight * values[lines.at(line, pixel)];
       }
     }
+    const double total = total_weight(taps);
     for (std::int64_t line = 0; line < lines.count(); ++line)
       result[target.at(line, index)] /= total;
   }
   return result;
 }
 
+Tensor interpolation_matrix(const Stretch& stretch, const ResizeMethod& how) {
+  Reals matrix(stretch.to * stretch.from);
+  for (std::int64_t index = 0; index < stretch.to; ++index) {
+    const std::vector<PixelWeight> taps = taps_of(stretch, index, how);
+    const double total = total_weight(taps);
+    for (const auto& [pixel, weight] : taps) matrix[index * stretch.from + pixel] += weight / total;
+  }
+  return Tensor::of<double>({stretch.to, stretch.from}, matrix);
+}
+
 Results fold_resize(Call& call) {
   Tensor data = call.input(0);
   require(data.size() > 0, "the input is empty");
-  const bool legacy = call.opset() < 11;
-  const std::string_view mode = call.text("mode", "nearest");
-  const std::string_view transform =
-      legacy ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
-  const std::string_view rounding =
-      legacy ? "floor" : call.text("nearest_mode", "round_prefer_floor");
-  const Interpolation how{.filter = {mode == "cubic", call.real("cubic_coeff_a", -0.75F)},
-                          .antialias = call.opset() >= 18 && call.flag("antialias"),
-                          .excludes_outside = call.flag("exclude_outside")};
-  call.ignore("extrapolation_value");  // Like the region input, it is for tf_crop_and_resize.
-  require(mode == "nearest" || mode == "linear" || (mode == "cubic" && !legacy),
-          "the mode is unknown");
-  require(transform == "half_pixel" || transform == "pytorch_half_pixel" ||
-              transform == "asymmetric" || transform == "align_corners" ||
-              transform == "half_pixel_symmetric",
-          "its coordinate_transformation_mode is not supported");
-  require(rounding == "floor" || rounding == "ceil" || rounding == "round_prefer_floor" ||
-              rounding == "round_prefer_ceil",
-          "nearest_mode is unknown");
-  const std::vector<Stretch> stretches = stretches_of(call);
+  const ResizeMethod how = method_of(call);
+  const std::vector<Stretch> stretches = stretches_of(call, data.dims());
   Ints dims = data.dims();
   for (const Stretch& stretch : stretches) dims[stretch.axis] = stretch.to;
   call.reserve(data.dtype(), dims);
 
-  if (mode == "nearest") {
+  if (how.is_nearest) {
     Call scratch = call.with_budget(std::max(call.max_bytes(), footprint(data)));
     for (const Stretch& stretch : stretches) {
-      data = resize_nearest(scratch, data, stretch, transform, rounding);
+      data = take_slices(scratch, data, stretch.axis, nearest_pixels(call, stretch, how));
     }
     return data;
   }
-  require(!how.antialias || transform.find("half_pixel") != std::string_view::npos,
-          "runtimes differ on antialias without half-pixel coordinates");
   Reals values = reals(data);
   require_finite(values);
   dims = data.dims();
   for (const Stretch& stretch : stretches) {
-    values = interpolated(call, values, Lines(dims, stretch.axis), stretch, transform, how);
+    values = interpolated(call, values, Lines(dims, stretch.axis), stretch, how);
     dims[stretch.axis] = stretch.to;
   }
   return from_reals(call, data.dtype(), std::move(dims), values);
+}
+
+std::vector<ResampledAxis> resampled_axes(Call& call, const Ints& dims, std::size_t max_elements) {
+  require(std::ranges::count(dims, 0) == 0, "the input is empty");
+  const ResizeMethod how = method_of(call);
+  std::vector<ResampledAxis> axes;
+  for (const Stretch& stretch : stretches_of(call, dims)) {
+    require(std::cmp_less_equal(stretch.to * (how.is_nearest ? 1 : stretch.from), max_elements),
+            "its matrix would be too large");
+    axes.push_back({stretch.axis, how.is_nearest ? Tensor::of(nearest_pixels(call, stretch, how))
+                                                 : interpolation_matrix(stretch, how)});
+  }
+  return axes;
 }
 
 }  // namespace
@@ -227,3 +290,19 @@ void add_resize(Kernels& kernels) {
 }
 
 }  // namespace onnx_surgeon::eval
+
+namespace onnx_surgeon {
+
+Resampling resampling_of(const Node& resize, const Ints& dims,
+                         const std::vector<std::optional<Tensor>>& inputs,
+                         std::size_t max_elements) {
+  try {
+    eval::Effort effort;
+    eval::Call call(resize, resize.opset(), inputs, 0, effort);
+    return {.axes = eval::resampled_axes(call, dims, max_elements)};
+  } catch (const eval::Refusal& refusal) {
+    return {.refusal = refusal.what()};
+  }
+}
+
+}  // namespace onnx_surgeon

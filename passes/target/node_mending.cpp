@@ -120,8 +120,10 @@ class Attempt {
     if (!outcome.reason.empty()) history_.refusals.try_emplace(node, outcome.reason);
     if (!outcome.applied) return no_match;
     const std::vector<Node> added = patch.added();
-    const auto is_taken = [&](const Node& each) { return judge_->accepts(each); };
-    if (!on_trust && !std::ranges::all_of(added, is_taken)) return no_match;
+    const auto may_stay = [&](const Node& each) {
+      return (on_trust && (!repair.must_suffice || each.is("Cast"))) || judge_->accepts(each);
+    };
+    if (!std::ranges::all_of(added, may_stay)) return no_match;
 
     ++counts_[index];
     applied_.insert(choice);

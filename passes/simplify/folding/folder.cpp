@@ -9,6 +9,7 @@
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/spelling.h"
 #include "onnx_surgeon/traits.h"
+#include "onnx_surgeon/unwrap.h"
 
 namespace onnx_surgeon::folding {
 namespace {
@@ -85,16 +86,6 @@ bool fits_constant_node(const Tensor& tensor, int opset) {
   return opset >= 9 || is_floating(tensor.dtype());
 }
 
-Outcome inline_branch(const Node& node, Patch& patch) {
-  const Graph* branch = patch.facts().taken_branch(node);
-  if (!branch) return no_match;
-  if (!branch->inputs().empty() || branch->outputs().size() != node.output_count()) {
-    return decline("its branch does not fit its outputs");
-  }
-  ValueMap values;
-  return patch.replace(node, patch.splice(*branch, values));
-}
-
 }  // namespace
 
 std::vector<Rule> Folder::rules() {
@@ -103,7 +94,7 @@ std::vector<Rule> Folder::rules() {
        {"Constant"},
        [this](const Node& n, Patch& p) { return store_constant(n, p); }},
       {"fold", {}, [this](const Node& n, Patch& p) { return fold(n, p); }},
-      {"inline-if", {"If"}, inline_branch},
+      {"inline-if", {"If"}, inline_taken_branch},
   };
 }
 

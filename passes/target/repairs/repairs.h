@@ -21,6 +21,9 @@ struct Repair {
   bool changes_rounding = false;
   /// Where its results are not quite the node's own. The user is warned.
   std::string caveat{};
+  /// It is no step towards another repair: the target must take all that it writes. Only Casts may
+  /// wait, as the next repair or the model's edge can settle them.
+  bool must_suffice = false;
 };
 
 /// In the order in which to try them: the least invasive first.
