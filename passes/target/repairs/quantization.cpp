@@ -1,6 +1,8 @@
 #include "quantization.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "families.h"
 
@@ -25,6 +27,11 @@ bool hold_same_numbers(Value a, Value b, const Inference& facts) {
   if (!first || !second || (first->size() > 1 && first->dims() != second->dims())) return false;
   if (first->is_plain() && second->is_plain()) return first->to_doubles() == second->to_doubles();
   return *first == *second;
+}
+
+double largest_finite(DataType dtype) {
+  if (dtype == DataType::float16) return 65504;
+  return dtype == DataType::bfloat16 ? 0x1.FEp127 : std::numeric_limits<float>::max();
 }
 
 }  // namespace
@@ -128,13 +135,20 @@ Value QuantizationWriter::saturated(const Node& quantize, DataType dtype) {
   const auto real = [&](Value parameter) {
     return lined_up(cast(parameter, DataType::float32), quantization, quantize.input(0));
   };
-  const auto bound = [&](double integer) {
+  const auto bound = [&](double integer, double sign) {
     Value steps = build_.scalar(integer, DataType::float32);
     if (quantization.zero_point) steps = op("Sub", {steps, real(quantization.zero_point)});
-    return cast(op("Mul", {steps, real(quantization.scale)}), dtype);
+    const auto bounds = facts_.constant(cast(op("Mul", {steps, real(quantization.scale)}), dtype));
+    if (!bounds) throw Error(ErrorCode::unsupported, "its range cannot be computed");
+    // Calibrating on a mask of -inf gives an infinite scale, and TensorRT takes only finite bounds.
+    std::vector<double> numbers = bounds->to_doubles();
+    std::ranges::replace_if(
+        numbers, [](double number) { return !std::isfinite(number); },
+        sign * largest_finite(dtype));
+    return build_.constant(Tensor::of_doubles(dtype, bounds->dims(), numbers), "bound");
   };
   const IntegerRange range(quantized_type(quantize, facts_));
-  return clipped(cast(quantize.input(0), dtype), bound(range.lowest), bound(range.highest));
+  return clipped(cast(quantize.input(0), dtype), bound(range.lowest, -1), bound(range.highest, 1));
 }
 
 Value QuantizationWriter::rounded(Value value) {
