@@ -45,7 +45,10 @@ SizeKind kind_of_axis(const Shape& shape, std::size_t axis, InputKind input) {
   if (shape.size() == 1) return input == InputKind::lengths ? SizeKind::batch : SizeKind::length;
   if (axis == 0) return SizeKind::batch;
   if (input == InputKind::cache) {
-    const auto is_open = [](const Dim& dim) { return !dim.size(); };
+    // ONNX Runtime's model builder leaves the size of a head open too, as "kv_cache_dim".
+    const auto is_width = [](const Dim& dim) { return dim.symbol().ends_with("cache_dim"); };
+    if (is_width(shape[axis])) return SizeKind::length;
+    const auto is_open = [&](const Dim& dim) { return !dim.size() && !is_width(dim); };
     const bool is_last = std::ranges::none_of(std::span(shape).subspan(axis + 1), is_open);
     return is_last ? SizeKind::past : SizeKind::batch;
   }

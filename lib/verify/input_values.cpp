@@ -94,9 +94,11 @@ void fill_at_random(std::vector<double>& values, const Value& input, FloatRange 
 
 // The last row and every second one before it end in one step of padding. More, or at the start,
 // could leave a step with nothing to attend to.
-void fill_mask(std::vector<double>& values, std::size_t width) {
+void fill_mask(std::vector<double>& values, std::size_t width, Graph& graph) {
   std::ranges::fill(values, 1);
-  if (width < 3) return;
+  // What this operator gives for padding is undefined.
+  const auto cannot_pad = [](const Node& node) { return node.op_type() == "GroupQueryAttention"; };
+  if (width < 3 || std::ranges::any_of(nodes_under(graph), cannot_pad)) return;
   for (std::size_t back = 0; back < values.size(); back += 2 * width) {
     values[values.size() - 1 - back] = 0;
   }
@@ -155,7 +157,7 @@ Tensor make_up_values(const Value& input, const Ints& sizes, const SequenceSteps
   const auto width = static_cast<std::size_t>(sizes.empty() ? 1 : sizes.back());
   switch (kind_of_input(input)) {
     case InputKind::mask:
-      fill_mask(values, width);
+      fill_mask(values, width, input.graph());
       break;
     case InputKind::positions:
       fill_positions(values, input, width, steps.past);

@@ -17,6 +17,17 @@ Ints clues_of(const Node& node, const Inference& facts) {
     for (const Dim& dim : facts.shape(input).value_or(Shape()))
       clues.push_back(dim.size().value_or(0));
   }
+  // An attention's cache is as wide as one head of its queries, which may hold the keys and values.
+  if (const Attribute* shared = node.attribute("kv_num_heads"); shared && !clues.empty()) {
+    const auto count = [](const Attribute* heads) {
+      const auto* number = heads ? heads->get_if<std::int64_t>() : nullptr;
+      return std::clamp<std::int64_t>(number ? *number : 1, 1, largest_guess);
+    };
+    const std::int64_t heads = count(node.attribute("num_heads"));
+    const Shape query = facts.shape(node.input(0)).value_or(Shape());
+    const std::int64_t width = query.empty() ? 0 : query.back().size().value_or(0);
+    clues.insert(clues.end(), {width / heads, width / (heads + (2 * count(shared)))});
+  }
   if (node.is("Reshape")) {
     double count = 1;
     for (const Dim& dim : facts.elements(node.input(1)).value_or(Shape())) {
