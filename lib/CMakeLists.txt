@@ -7,7 +7,7 @@ target_compile_features(onnx_surgeon PUBLIC cxx_std_20)
 target_link_options(onnx_surgeon PRIVATE
   LINKER:--as-needed LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
 
-set(plugins preproc add_nms)
+set(plugins preproc add_nms onnx_runtime)
 # These come first, as others call them: running a model lowers it, which may raise its opset.
 set(passes_below_runtime set_opset inline lower)
 file(GLOB passes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/passes ${PROJECT_SOURCE_DIR}/passes/*)

@@ -69,8 +69,8 @@ struct CustomOperator {
   /// Without one it applies in any domain, as some runtimes dispatch by type alone. In ONNX's own,
   /// "", it applies in the opsets that lack an operator of this name.
   std::optional<std::string> domain{};
-  /// A batch rule that `batched_inputs` cannot express. It is told which axis of the first input
-  /// has the batch, and returns nullopt unless each sample is then computed by itself.
+  /// A batch rule that `batched_inputs` cannot express. It is told the batch's axis in the first
+  /// input that has it, and returns nullopt unless each sample is then computed by itself.
   std::function<std::optional<BatchAxes>(const Node&, const Inference&, std::size_t)> batch_axes{};
   /// Whether all the node's float32 inputs and outputs may become float16 together.
   std::function<bool(const Node&)> takes_float16{};

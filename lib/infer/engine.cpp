@@ -180,7 +180,10 @@ void Engine::apply_rule(InferenceContext& context) {
   auto& native = rules_[op.index];
   if (!native) native = op.standard ? find_shape_rule(op.op_type) : nullptr;
 
-  if (const CustomOperator* custom = *native ? nullptr : find_custom_operator(node)) {
+  // A runtime may have had an operator before ONNX did.
+  const OperatorRow* row = *native ? find_operator_row(op.op_type) : nullptr;
+  const bool is_onnxs = row && node.opset() >= row->since;
+  if (const CustomOperator* custom = is_onnxs ? nullptr : find_custom_operator(node)) {
     if (!custom->infer) return;
     // The plugin asks questions through a public Inference that borrows this engine.
     const auto types = custom->infer(node, Access::make<Inference>(*this));

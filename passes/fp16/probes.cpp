@@ -40,6 +40,9 @@ class ProbeFinder {
     if (node.is({"IsNaN", "IsInf"}) || !node.subgraphs().empty()) return false;
     if (std::ranges::none_of(data_inputs(node), [&](Value input) { return is_float(input); }))
       return false;
+    // A layer of a plugin may also give integers that follow from its integers alone.
+    if (const CustomOperator* custom = find_custom_operator(node); custom && custom->takes_float16)
+      return has_trait(node, Trait::discontinuous);
     return has_trait(node, Trait::discontinuous) ||
            std::ranges::any_of(node.outputs(),
                                [&](Value output) { return survey_.discrete.contains(output); });

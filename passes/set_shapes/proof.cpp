@@ -34,24 +34,26 @@ void carry_custom(const NodeProof& step, std::size_t batched_inputs) {
 }
 
 void carry_axes(const NodeProof& step, const CustomOperator& custom) {
-  if (!step.layout(0)) NodeProof::gives_up("its first input holds no samples");
-  const auto axes = custom.batch_axes(step.node, step.facts, step.layout(0)->axis);
+  const Node& node = step.node;
+  std::size_t first = 0;
+  while (first < node.input_count() && !step.layout(first)) ++first;
+  if (first == node.input_count()) NodeProof::gives_up("it computes with the batch size");
+  const BatchAxis batch = *step.layout(first);
+  const auto axes = custom.batch_axes(node, step.facts, batch.axis);
   if (!axes) NodeProof::gives_up("its plugin has no rule for these inputs");
-  for (std::size_t input = 0; input < step.node.input_count(); ++input) {
-    if (!step.node.input(input)) continue;
+  for (std::size_t input = 0; input < node.input_count(); ++input) {
+    if (!node.input(input)) continue;
     const auto axis = input < axes->inputs.size() ? axes->inputs[input] : std::nullopt;
     if (!axis) {
       step.require_fixed(input);
-    } else if (const auto layout = step.layout(input)) {
-      step.require_axis(*layout, *axis);
-      if (layout->outer != step.layout(0)->outer)
-        NodeProof::gives_up("its inputs hold the batch in different ways");
-    } else {
-      step.spread(input, *axis, step.node.input(0));
+    } else if (!step.layout(input)) {
+      step.spread(input, *axis, node.input(first));
+    } else if (step.layout(input) != batch.at(*axis)) {
+      NodeProof::gives_up("its inputs hold the batch in different ways");
     }
   }
   for (std::size_t output = 0; output < axes->outputs.size(); ++output)
-    step.proof.set(step.node.output(output), step.layout(0)->at(axes->outputs[output]));
+    step.proof.set(node.output(output), batch.at(axes->outputs[output]));
 }
 
 }  // namespace

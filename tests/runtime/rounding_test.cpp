@@ -74,8 +74,9 @@ TEST_CASE("values are rounded in subgraphs and functions") {
 TEST_CASE("values are rounded after an operator whose type is not known") {
   const Model model = parse(R"(
     <ir_version: 8, opset_import: ["" : 17, "com.microsoft" : 1]>
-    g (float16[N] x) => (float16[N] y) {
-      same = com.microsoft.Gelu(x)  square = Mul(same, same)  y = Div(square, same)
+    g (float16[N] x) => (float16[1,N] y) <int64 zero = {0}> {
+      front = Cast<to = 6>(zero)
+      same = com.microsoft.ExpandDims(x, front)  square = Mul(same, same)  y = Div(square, same)
     })");
   CHECK(result_of(model, {30, 300}) == Numbers{30, INFINITY});
   CHECK(ranges_of(model, {300}).at(1).dtype == DataType::float16);
