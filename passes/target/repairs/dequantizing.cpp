@@ -122,12 +122,13 @@ class Dequantizer {
     }
     if (is_traceable(*source, facts_))
       return Quantization::of(*source).equals(quantization, facts_);
+    if (++moves > most_integer_moves) return false;
     const bool keeps_order = !quantization.scale || !facts_.constant(quantization.scale) ||
                              quantization.is_fixed(facts_);
     return commutes_with_dequantizing(*source) && quantization.is_per_tensor(facts_) &&
-           keeps_order && ++moves <= most_integer_moves &&
-           std::ranges::all_of(data_inputs(*source),
-                               [&](Value input) { return can_trace(input, quantization, moves); });
+           keeps_order && std::ranges::all_of(data_inputs(*source), [&](Value input) {
+             return can_trace(input, quantization, moves);
+           });
   }
 
   /// `can_trace` holds. `reader` builds just before the node that needs the result.

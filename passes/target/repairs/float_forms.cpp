@@ -69,10 +69,12 @@ Form dynamic_matmul_form(const Node& node, const Inference& /*facts*/) {
 }
 
 Form matmul_to_float_form(const Node& node, const Inference& facts) {
-  if (!is_floating(facts.dtype(node.input(2)))) return std::nullopt;
+  const Quantization first{node.input(2), node.input(4)};
+  // Its definition does not settle along which axis several scales of the first factor run.
+  if (!is_floating(facts.dtype(first.scale)) || !first.is_per_tensor(facts)) return std::nullopt;
   return FloatForm{
       .op_type = "MatMul",
-      .operands = {{node.input(0), Quantization{node.input(2), node.input(4), by_column}},
+      .operands = {{node.input(0), first},
                    {node.input(1), Quantization{node.input(3), node.input(5), by_column}}},
       .dtype = facts.dtype(node.input(2)),
       .bias = node.input(6)};
