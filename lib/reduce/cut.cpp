@@ -189,13 +189,13 @@ class Cut {
   /// The stand-in takes the value's name, by which it can be found in the original.
   void feed_with(const Value& value, const Tensor& tensor, const Type* input_type) {
     Graph& main = subject_->model.graph();
-    const std::string name = value.name();
-    if (!value.is_output()) value.rename(graph_->unique_name(name));
+    const ValueInfo old(value);
+    if (!value.is_output()) value.rename(graph_->unique_name(old.name));
     if (!input_type) {
-      move_readers(value, Builder::at_start(*graph_).constant(tensor, name));
+      move_readers(value, Builder::at_start(*graph_).constant(tensor, old.name));
       return;
     }
-    const Value input = main.add_input(main.unique_name(name), *input_type);
+    const Value input = main.add_input(main.unique_name(old.name), *input_type);
     subject_->inputs.emplace_back(input.name(), tensor);
     move_readers(value, input);
   }

@@ -202,6 +202,7 @@ def main() -> None:
     for path in models:
         tally += judge(path, arguments.program, arguments.passes or PASSES, openvino)
         sys.stdout.flush()
+    openvino.worker.shutdown()
     print("; ".join(f"{what}: {count}" for what, count in sorted(tally.items())))
     sys.exit(1 if tally["harmed"] else 0)
 
