@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnx_surgeon/shapes.h"
+#include "onnx_surgeon/spelling.h"
 #include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::contrib {
@@ -61,6 +62,12 @@ Tensor Writer::weight(std::size_t input, std::string_view what) const {
   return tensor->cast(facts.dtype(value)).reshaped(*sizes);
 }
 
+Value Writer::size(Value value, std::int64_t axis) {
+  if (const auto known = facts.type(value).rank(); known && !normalize_axis(axis, *known))
+    refuse(quote(value.name()) + " has too few axes");
+  return sizes(facts, value, {axis});
+}
+
 Value Writer::converted(Value value, DataType dtype) {
   return !value || facts.dtype(value) == dtype ? value : cast(value, dtype);
 }
@@ -78,7 +85,14 @@ std::vector<Type> type_of_first_input(const Node& node, const Inference& facts) 
 decltype(CustomOperator::lower) lowering(std::vector<Value> (*write)(Writer&)) {
   return [write](const Node& node, const Inference& facts, Builder& build) {
     Writer writer(node, facts, build);
-    std::vector<Value> results = write(writer);
+    std::vector<Value> results;
+    try {
+      results = write(writer);
+    } catch (Error& error) {
+      if (node.graph().function())
+        error.hint("types are not known inside a function; " + spell_pass("inline") + " opens it");
+      throw;
+    }
     results.resize(node.output_count());
     for (std::size_t index = 0; index < results.size(); ++index) {
       if (writer.is_read(index) && !results[index])

@@ -39,7 +39,7 @@ class Writer : public Formula {
   Tensor weight(std::size_t input, std::string_view what) const;
 
   /// The size of one axis, as an int64 list of one.
-  Value size(Value value, std::int64_t axis) { return sizes(facts, value, {axis}); }
+  Value size(Value value, std::int64_t axis);
   Value converted(Value value, DataType dtype);
   /// `value` itself if `addend` is null.
   Value plus(Value value, Value addend) { return addend ? add(value, addend) : value; }

@@ -29,9 +29,9 @@ enum Input : std::size_t {
 
 /// The present is as long as the past or as total_sequence_length, whichever is more.
 Dim present_length(const Node& node, const Inference& facts) {
-  const Dim length = dim_of(facts, node.input(grouped::query), 1);
+  Dim length = dim_of(facts, node.input(grouped::query), 1);
   if (!node.input(grouped::past_key)) return length;
-  const Dim past = dim_of(facts, node.input(grouped::past_key), 2);
+  Dim past = dim_of(facts, node.input(grouped::past_key), 2);
   if (node.int_attribute("sliding_window_cache", 0) != 0) return past;
   const auto elements = facts.elements(node.input(grouped::total_length));
   if (!elements || elements->size() != 1 || past.is_unknown()) return {};

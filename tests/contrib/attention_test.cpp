@@ -144,6 +144,7 @@ TEST_CASE("RotaryEmbedding is lowered") {
     check_halved(with("B,S,16", "B,S", 4, order));
     check_refused(with("B,S,16", "1", 4, partial), "half as wide");
   }
+  check_refused(with("B,8", "1", 4, "interleaved = 0"), "too few axes");
   check_refused(with("B,S,16", "B,S", 4, "is_packed_batching = 1"), "is_packed_batching");
 }
 
