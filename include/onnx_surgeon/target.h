@@ -113,6 +113,7 @@ struct Target {
   std::optional<std::size_t> max_rank{};
   bool open_sizes = true;
   bool data_dependent_sizes = true;
+  bool sizes_from_floats = true;
 
   /// Whether ONNX's own operators need no rule, unless they are among those it is `without`.
   bool standard_operators = false;

@@ -21,6 +21,8 @@ struct Violation {
     computed_input,
     /// There may be only `index` outputs, and nothing reads the others.
     unread_outputs,
+    /// An output past those is read.
+    used_output,
     /// The target would take the node in opset `index`.
     opset,
   };

@@ -56,16 +56,6 @@ const TypeSet* variable_at(const OperatorRule& rule, const Node& node,
   return found == rule.type_variables.end() ? nullptr : &found->second;
 }
 
-/// The values whose elements go into the node's results.
-std::vector<Value> element_sources(const Node& node) {
-  std::vector<Value> sources = node.captures();
-  for (std::size_t index = 0; index < node.input_count(); ++index) {
-    if (node.input(index) && input_role(node, index) != InputRole::type_only)
-      sources.push_back(node.input(index));
-  }
-  return sources;
-}
-
 }  // namespace
 
 std::vector<std::string> names_of_operator(const Node& node) {
@@ -96,44 +86,6 @@ struct Conditions::Subject {
 Type Conditions::type_of(Value value) const {
   const Type& inferred = facts_.type(value);
   return inferred.shape() ? inferred : facts_.declarable_type(value);
-}
-
-bool Conditions::depends_on_data(Value value) {
-  std::vector<Value> pending{value};
-  while (!pending.empty()) {
-    const Value next = pending.back();
-    const auto producer = next.producer();
-    if (depends_on_data_.contains(next) || !producer) {
-      // What a Loop or Scan hands to its body may be a counter or a shape, so it does not count.
-      depends_on_data_.try_emplace(next,
-                                   next.is_input() && !next.initializer() && !next.graph().owner());
-      pending.pop_back();
-      continue;
-    }
-    const std::size_t waiting = pending.size();
-    bool depends = has_trait(*producer, Trait::random);
-    for (const Value source : element_sources(*producer)) {
-      const auto known = depends_on_data_.find(source);
-      if (known == depends_on_data_.end()) pending.push_back(source);
-      depends = depends || (known != depends_on_data_.end() && known->second);
-    }
-    if (pending.size() == waiting) depends_on_data_[next] = depends;
-  }
-  return depends_on_data_.at(value);
-}
-
-bool Conditions::has_data_dependent_size(const Node& node) {
-  const Type& result = facts_.type(node.output());
-  if (!node.output() || result.sizes()) return false;
-  if (node.is({"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit"})) return true;
-  if (result.shape() && result.shape() == facts_.shape(node.input(0))) return false;
-  if (has_trait(node, Trait::quantized | Trait::recurrent)) return false;
-  for (std::size_t index = 0; index < node.input_count(); ++index) {
-    const Value input = node.input(index);
-    if (input && input_role(node, index) == InputRole::setting && depends_on_data(input))
-      return true;
-  }
-  return false;
 }
 
 void Conditions::check_type(Subject& subject, const TypeSet& allowed) const {
@@ -174,7 +126,7 @@ void Conditions::check_shape(Subject& subject, const InputRule& rule, const Node
 void Conditions::check_contents(Subject& subject, const InputRule& rule) {
   using enum Violation::Kind;
   const Value input = subject.value;
-  if (rule.shapes_only && depends_on_data(input)) subject.object("depends on the data");
+  if (rule.shapes_only && data_.reaches(input)) subject.object("depends on the data");
   if (!rule.stored && !rule.constant && !rule.value && !rule.bounds) return;
   const auto constant = facts_.constant(input);
   if (rule.stored && !input.initializer() && !input.constant()) {
@@ -232,7 +184,7 @@ void Conditions::check_outputs(const OperatorRule& rule, const Node& node,
   const std::size_t before = found.size();
   for (std::size_t index = allowed; index < node.output_count(); ++index) {
     if (node.output(index) && node.output(index).use_count() > 0)
-      found.push_back({.reason = fmt::format("output {} is used", index)});
+      found.push_back({fmt::format("output {} is used", index), Violation::Kind::used_output});
   }
   if (found.size() == before && allowed < node.output_count()) {
     found.push_back({.reason = "it has more than " + counted(allowed, "output"),
@@ -279,8 +231,11 @@ Violations Conditions::violations(const OperatorRule& rule, const Node& node,
   }
   std::ranges::move(of_inputs, std::back_inserter(found));
   check_outputs(rule, node, found);
-  if (!target_.data_dependent_sizes && has_data_dependent_size(node))
+  if (!target_.data_dependent_sizes && data_.sets_size_of(node)) {
     found.push_back({.reason = "the size of its result depends on the data"});
+  } else if (!target_.sizes_from_floats && floats_.sets_size_of(node)) {
+    found.push_back({.reason = "the size of its result is computed from floating-point data"});
+  }
   for (Violation& violation : found) violation.note = printable(rule.note);
   return found;
 }

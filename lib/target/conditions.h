@@ -2,10 +2,10 @@
 
 // Holding one node against one rule.
 
-#include <unordered_map>
 #include <vector>
 
 #include "onnx_surgeon/target_judge.h"
+#include "target/data_flow.h"
 
 namespace onnx_surgeon::detail {
 
@@ -26,9 +26,6 @@ class Conditions {
   struct Subject;
 
   Type type_of(Value value) const;
-  /// Whether the elements of one of the model's inputs go into it.
-  bool depends_on_data(Value value);
-  bool has_data_dependent_size(const Node& node);
 
   void check_type(Subject& subject, const TypeSet& allowed) const;
   void check_rank(Subject& subject) const;
@@ -40,7 +37,8 @@ class Conditions {
 
   const Target& target_;
   const Inference& facts_;
-  std::unordered_map<Value, bool> depends_on_data_;
+  DataFlow data_{facts_, DataFlow::Kind::any};
+  DataFlow floats_{facts_, DataFlow::Kind::floats};
 };
 
 }  // namespace onnx_surgeon::detail

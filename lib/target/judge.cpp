@@ -16,11 +16,16 @@ bool is_in_opset(const Node& node) {
   return row && row->since <= node.opset() && (row->until == 0 || node.opset() < row->until);
 }
 
+bool has_plain_cure(const Violation& violation) {
+  return violation.kind == Violation::Kind::computed_input ||
+         violation.kind == Violation::Kind::unread_outputs;
+}
+
 /// Less is nearer: what is certain weighs more than a doubt, and what has a plain cure less.
 std::size_t distance_of(const Violations& violations) {
   std::size_t sum = 0;
   for (const Violation& violation : violations)
-    sum += violation.is_doubt ? 1 : violation.kind == Violation::Kind::other ? 1500 : 1000;
+    sum += violation.is_doubt ? 1 : has_plain_cure(violation) ? 1000 : 1500;
   return sum;
 }
 
@@ -94,7 +99,7 @@ Violations TargetJudge::Impl::violations(const Node& node) {
     if (node.is_standard() && only_doubts(conditions.violations(*rule, node))) other = there;
   }
   for (Violation& violation : *nearest) {
-    if (!other || violation.kind != Violation::Kind::other) continue;
+    if (!other || has_plain_cure(violation)) continue;
     violation.kind = Violation::Kind::opset;
     violation.index = static_cast<std::size_t>(*other);
   }

@@ -55,6 +55,7 @@ void read_model_conditions(const yaml::Fields& fields, Target& target) {
   read_flag(fields, "sorted_nodes", target.sorted_nodes);
   read_flag(fields, "open_sizes", target.open_sizes);
   read_flag(fields, "data_dependent_sizes", target.data_dependent_sizes);
+  read_flag(fields, "sizes_from_floats", target.sizes_from_floats);
   read_flag(fields, "standard_operators", target.standard_operators);
 }
 
@@ -125,6 +126,7 @@ Target read_target(const yaml::Node& root, const std::filesystem::path& file,
                                    "max_rank",
                                    "open_sizes",
                                    "data_dependent_sizes",
+                                   "sizes_from_floats",
                                    "standard_operators",
                                    "operators",
                                    "without",

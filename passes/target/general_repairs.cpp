@@ -145,9 +145,12 @@ std::vector<Repair> lowerings_of(const std::string& type, const CustomOperator& 
         return decline("its lowering needs a newer opset");
       return patch.replace(node, write(node, patch.facts(), patch));
     };
+    const auto caveat = [&custom, own = lowering.caveat](const Node& node) {
+      return own.empty() && custom.lowering_caveat ? custom.lowering_caveat(node) : own;
+    };
     found.push_back({.rule = {.name = "lower", .roots = {type}, .apply = apply},
                      .summary = lowering.summary,
-                     .caveat = lowering.caveat});
+                     .caveat = caveat});
   }
   return found;
 }

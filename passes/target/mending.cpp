@@ -8,6 +8,7 @@
 
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/toolkit.h"
+#include "repairs/repairs.h"
 
 namespace onnx_surgeon::mending {
 namespace {
@@ -37,6 +38,7 @@ class Mender {
       state_.done[Kind::functions] = "inline them";
       look();
     }
+    free_outputs();
     mend_opset_and_nodes();
     keep_if_it_helps([&] { return open_decided_branches(); });
     try_other_opsets();
@@ -133,18 +135,17 @@ class Mender {
 
   /// An If hides that a branch never runs, and that nothing reads what goes into it.
   bool open_decided_branches() {
-    const auto open = [](const Node& node, Patch& patch) {
-      const Graph* branch = patch.facts().taken_branch(node);
-      ValueMap values;
-      return branch ? patch.replace(node, patch.splice(*branch, values)) : no_match;
-    };
-    const std::string name = "take-branch";
-    const std::size_t count = rewrite(model_, {{name, {"If"}, open}}).counts[name];
+    const std::string name = "inline-if";
+    std::vector<Rule> rules;
+    for (const repairs::Repair& repair : repairs::node_repairs()) {
+      if (repair.rule.name == name) rules.push_back(repair.rule);
+    }
+    const std::size_t count = rewrite(model_, rules).counts[name];
     if (count == 0) return false;
     state_.detour = "replace each If whose condition is fixed with its branch";
     state_.report.append({.changes = count,
                           .notes = {fmt::format("{}: {}", counted(count, "node"), state_.detour)},
-                          .counts = {{name, count}}});
+                          .counts = {{name, count}, {"repairs", count}}});
     look();
     return true;
   }
@@ -152,10 +153,28 @@ class Mender {
   /// Makes a change that is no repair itself, and mends the nodes again.
   void keep_if_it_helps(const std::function<bool()>& change) {
     if (!state_.left.has(Kind::node)) return;
+    const std::size_t before = state_.left.all.size();
+    undo_unless([&] {
+      if (change()) mend_nodes_once();
+      return state_.left.all.size() < before && !state_.left.has(Kind::opset);
+    });
+  }
+
+  /// PyTorch hands MaxPool's indices to such an If. Computing them another way would be wasted.
+  void free_outputs() {
+    const auto used = [&] {
+      return std::ranges::count_if(state_.left.all, [](const Finding& finding) {
+        return finding.violation.kind == Violation::Kind::used_output;
+      });
+    };
+    if (const auto before = used(); before > 0)
+      undo_unless([&] { return open_decided_branches() && used() < before; });
+  }
+
+  void undo_unless(const std::function<bool()>& succeeds) {
     Transaction transaction(model_);
     Mending before = state_;
-    if (change()) mend_nodes_once();
-    if (state_.left.all.size() < before.left.all.size() && !state_.left.has(Kind::opset)) {
+    if (succeeds()) {
       transaction.commit();
     } else {
       state_ = std::move(before);

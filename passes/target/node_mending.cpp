@@ -126,6 +126,8 @@ class Attempt {
     if (!std::ranges::all_of(added, may_stay)) return no_match;
 
     ++counts_[index];
+    if (const std::string caveat = repair.caveat ? repair.caveat(node) : ""; !caveat.empty())
+      caveats_.add(describe(node), caveat);
     applied_.insert(choice);
     if (on_trust) trusted_.try_emplace(node, choice);
     history_.repairs.try_emplace(node, repair.summary);
@@ -141,18 +143,16 @@ class Attempt {
   Report report(const Report& driven) const {
     Report result{.changes = driven.changes, .warnings = driven.warnings};
     std::map<std::string, std::size_t> by_summary;
-    std::set<std::string> caveats;
     for (std::size_t index = 0; index < repairs_.size(); ++index) {
       if (counts_[index] == 0) continue;
       const Repair& repair = repairs_[index];
       result.counts[repair.rule.name] += counts_[index];
       result.counts["repairs"] += counts_[index];
       by_summary[repair.summary] += counts_[index];
-      if (!repair.caveat.empty()) caveats.insert(repair.caveat);
     }
     for (const auto& [summary, count] : by_summary)
       result.notes.push_back(fmt::format("{}: {}", counted(count, "node"), summary));
-    std::ranges::copy(caveats, std::back_inserter(result.warnings));
+    caveats_.append_to(result.warnings);
     if (const auto dead = driven.counts.find("dead nodes");
         dead != driven.counts.end() && dead->second > 0) {
       result.counts.insert(*dead);
@@ -172,6 +172,7 @@ class Attempt {
   std::unordered_map<Node, int> generations_;
   std::unordered_map<Node, Choice> trusted_;
   std::set<Choice> applied_;
+  Remarks caveats_;
 };
 
 }  // namespace

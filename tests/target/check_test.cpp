@@ -80,6 +80,16 @@ TEST_CASE("sizes that follow from shapes do not depend on the data") {
             .size() == 2);
 }
 
+TEST_CASE("a size may come from an index, yet not from a rounded float") {
+  const auto causes = [](const std::string& size) {
+    return causes_of(
+        parse("g (float[1,4] x) => (float[N] y) { " + size + " y = ConstantOfShape(n) }"),
+        "tensorrt-rtx");
+  };
+  CHECK(causes("n = ArgMax<axis = 1, keepdims = 0>(x)").empty());
+  CHECK(causes("s = ReduceMax<axes = [1], keepdims = 0>(x) n = Cast<to = 7>(s)").size() == 1);
+}
+
 TEST_CASE("what cannot be inferred is a doubt, not an objection") {
   const Model model = parse(R"(<ir_version: 8, opset_import: ["" : 17, "acme" : 1]>
     g (float[2] x) => (float[2] y) { a = acme.Magic(x) b = Relu(a) y = acme.Magic(b) })");

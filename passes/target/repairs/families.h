@@ -17,6 +17,7 @@ void add_resizing(Repairs& repairs);
 void add_pooling(Repairs& repairs);
 void add_bitwise(Repairs& repairs);
 void add_scattering(Repairs& repairs);
+void add_ranks(Repairs& repairs);
 void add_layers(Repairs& repairs);
 void add_linear_maps(Repairs& repairs);
 

@@ -6,6 +6,7 @@
 // A repair may also replace its node's readers, building before each of them. What it builds may
 // need another repair in turn, and a repair that declines may apply after its neighbours have.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct Repair {
   std::string summary;
   /// Results may differ by steps of the quantisation, so the user must ask for it.
   bool changes_rounding = false;
-  /// Where its results are not quite the node's own. The user is warned.
-  std::string caveat{};
+  /// Where its results are not quite this node's own, or nothing. The user is warned.
+  std::function<std::string(const Node&)> caveat{};
   /// It is no step towards another repair: the target must take all that it writes. Only Casts may
   /// wait, as the next repair or the model's edge can settle them.
   bool must_suffice = false;
