@@ -89,5 +89,5 @@ operators:
     inputs: [{}, {}, {types: &quantized [int8, int4, float8e4m3fn, float4e2m1], min: 0, max: 0}]
     output_types: *quantized
   - op: DequantizeLinear
-    types: [int8, int4, float8e4m3fn, float4e2m1, int32]
+    types: *quantized
     inputs: [{}, {}, {min: 0, max: 0}]
