@@ -60,6 +60,9 @@ bool DataFlow::reaches(Value value) {
 }
 
 bool DataFlow::sets_size_of(const Node& node) {
+  // A scan output is as long as the Loop runs.
+  if (node.is("Loop") && node.output_count() + 2 > node.input_count())
+    return node.input(0) && reaches(node.input(0));
   const Type& result = facts_.type(node.output());
   if (!node.output() || result.sizes()) return false;
   if (counts_what_it_finds(node)) return kind_ == Kind::any;

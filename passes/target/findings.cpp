@@ -60,6 +60,13 @@ void find_in_interface(const Graph& graph, const TargetJudge& judge, Findings& f
   visit("output", graph.outputs());
 }
 
+/// ONNX's library, whose messages start with their kind in brackets, is stricter than runtimes.
+Violation violation_of(const std::string& fault) {
+  if (fault.starts_with('['))
+    return {.reason = "it breaks ONNX's rules: " + fault, .is_doubt = true};
+  return {.reason = "it cannot run: " + fault};
+}
+
 void find_in_nodes(const Model& model, const Target& target, const Inference& facts,
                    const TargetJudge& judge, Findings& found) {
   const std::unordered_set<Node> exempt = exempt_nodes(model, target, judge);
@@ -67,10 +74,10 @@ void find_in_nodes(const Model& model, const Target& target, const Inference& fa
     Violations violations = exempt.contains(node) ? Violations() : judge.violations(node);
     // A branch that cannot run may never be taken.
     if (const auto fault = node.graph().owner() ? std::nullopt : facts.fault(node))
-      violations.push_back({.reason = "it cannot run: " + *fault});
+      violations.push_back(violation_of(*fault));
     for (const Violation& violation : violations) {
       if (violation.is_doubt) {
-        found.doubts.add(describe(node), "not checked: " + violation.reason);
+        found.doubts.add(describe(node), "taken on trust, though " + violation.reason);
         continue;
       }
       const bool is_named = !node.name().empty() || !node.output();

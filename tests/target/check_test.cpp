@@ -90,6 +90,24 @@ TEST_CASE("a size may come from an index, yet not from a rounded float") {
   CHECK(causes("s = ReduceMax<axes = [1], keepdims = 0>(x) n = Cast<to = 7>(s)").size() == 1);
 }
 
+TEST_CASE("writing a Range out as a Loop does not hide where its size comes from") {
+  const TargetCheck check = check_target(parse(R"(
+    g (float x) => (int64[N] y) <int64 zero = {0}, int64 one = {1}> {
+      n = Cast<to = 7>(x) y = Range(zero, n, one) })"),
+                                         target_of("tensorrt"));
+  REQUIRE(check.objections.size() == 1);
+  CHECK(check.objections[0].repair.empty());
+}
+
+TEST_CASE("what breaks ONNX's rules but runs all the same is a doubt") {
+  const TargetCheck check = check_target(parse(R"(
+    g (float[1,32] x) => (float[1,3,9,2] y) <int64 step = {8}, int64 length = {16}> {
+      y = STFT(x, step, , length) })"),
+                                         target_of("onnx"));
+  CHECK(check.objections.empty());
+  check_mentions(all_of(check.doubts), "rank 3");
+}
+
 TEST_CASE("what cannot be inferred is a doubt, not an objection") {
   const Model model = parse(R"(<ir_version: 8, opset_import: ["" : 17, "acme" : 1]>
     g (float[2] x) => (float[2] y) { a = acme.Magic(x) b = Relu(a) y = acme.Magic(b) })");
