@@ -43,7 +43,8 @@ def objection(program: Path, target: str, model: Path) -> str:
     )
     if done.returncode not in (0, 1):
         sys.exit(f"{done.stderr}{program} ended with status {done.returncode} on {model}")
-    return " ".join((done.stdout + done.stderr).split()) if done.returncode else ""
+    text = (done.stdout + done.stderr).replace(f"{model}: ", "")
+    return (" ".join(text.split()) or "refused") if done.returncode else ""
 
 
 def consumer_name(text: str) -> str:

@@ -49,6 +49,8 @@ def products(taken: set[Types]) -> list[tuple[frozenset[str], ...]]:
 
 def type_conditions(revision: Revision, product: tuple[frozenset[str], ...]) -> list[str]:
     """The first input's types, and those of other variables where ONNX allows more."""
+    if revision.name in ("If", "Loop", "Scan", "SequenceMap"):
+        return []  # Their values have types of any mix, which are judged inside the bodies.
     first = revision.inputs[0][1] if revision.inputs else ""
     lists = {
         variable: type_list(names)

@@ -41,7 +41,12 @@ SETTINGS: dict[str, Any] = {
     "paddings": [0, 0],
     "direction": "LEFT",
     "equation": "i->i",
-    "body": onnx.parser.parse_graph("body (float[] a) => (float[] b) { b = Identity(a) }"),
+    "body": onnx.parser.parse_graph("body (float[] a, float[] b) => (float[] c) { c = Neg(a) }"),
+}
+# Functions that are written out only for inputs of a known shape, with the attributes they need.
+SHAPED: dict[str, dict[str, Any]] = {
+    "CausalConvWithState": {},
+    "LinearAttention": {"update_rule": "linear"},
 }
 SIMPLEST = "(float[1] x) => (float[1] y) { y = Abs(x) }"
 RECURRENT = (
@@ -65,7 +70,7 @@ def type_names(texts: list[str]) -> set[str]:
     return {type_name(text) for text in texts} - {"sparse_tensor"}
 
 
-def type_proto(name: str) -> onnx.TypeProto:
+def type_proto(name: str, shape: list[int] | None = None) -> onnx.TypeProto:
     if name == "sequence":
         return helper.make_sequence_type_proto(type_proto("float32"))
     if name == "optional":
@@ -73,7 +78,7 @@ def type_proto(name: str) -> onnx.TypeProto:
     if name == "map":
         return helper.make_map_type_proto(onnx.TensorProto.INT64, type_proto("float32"))
     element = {"float32": "float", "float64": "double"}.get(name, name)
-    return helper.make_tensor_type_proto(onnx.TensorProto.DataType.Value(element.upper()), None)
+    return helper.make_tensor_type_proto(onnx.TensorProto.DataType.Value(element.upper()), shape)
 
 
 @dataclass
@@ -109,10 +114,13 @@ class Revision:
         inputs = [f"x{i}" if name else "" for i, name in enumerate(input_types)]
         outputs = [f"y{i}" for i in range(max(self.min_outputs, 1))]
         settings = {n: SETTINGS.get(n, SETTINGS.get(t, 1)) for n, t in self.attributes.items()}
+        settings |= SHAPED.get(self.name, {})
+        shape = [1, 1, 2] if self.name in SHAPED else None
+        types = {x: type_proto(name, shape) for x, name in zip(inputs, input_types) if name}
         graph = helper.make_graph(
             [helper.make_node(self.name, inputs, outputs, domain=self.domain, **settings)],
             "probe",
-            [helper.make_value_info(x, type_proto(t)) for x, t in zip(inputs, input_types) if t],
+            [helper.make_value_info(*pair) for pair in types.items()],
             [helper.make_empty_tensor_value_info(name) for name in outputs],
         )
         imports = [helper.make_opsetid(*pair) for pair in {"": 13, self.domain: opset}.items()]

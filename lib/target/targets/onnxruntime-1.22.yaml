@@ -1,0 +1,11 @@
+# Written by tools/consumers/make_onnxruntime.py.
+release: ONNX Runtime 1.22.1, CPU
+checked: Generated from the wheel's table of kernels, and from models of one node that it loaded or
+      refused, on Linux x86_64. Limits that show only as a model runs are not described.
+extends: onnxruntime-1.21
+opsets: {ai.onnx: [1, 22], ai.onnx.ml: [1, 5]}
+ir_version: 10
+operators:
+  - op: com.microsoft::GatherBlockQuantized
+    types: [int4, uint8, uint4]
+    inputs: [{}, {}, {types: [float32, float16]}]

@@ -1,0 +1,15 @@
+# Written by tools/consumers/make_onnxruntime.py.
+release: ONNX Runtime 1.29.0, CPU
+checked: Generated from the wheel's table of kernels, and from models of one node that it loaded or
+      refused, on Linux x86_64. Limits that show only as a model runs are not described.
+extends: onnxruntime-1.28
+opsets: {ai.onnx: [1, 26], ai.onnx.ml: [1, 5]}
+ir_version: 13
+operators:
+  - {op: Cos, since: 7, types: [float64, float32, float16]}
+  - op: TensorScatter
+    since: 24
+    types: [float64, float32, float16, bfloat16, int64, int32, int16, int8, uint64, uint32, uint16,
+      uint8, bool]
+  - {op: Trilu, since: 14, types: [float64, float32, float16, int64, int32, bool]}
+  - {op: com.microsoft::MRotaryEmbedding, types: [float32, float16]}
