@@ -50,6 +50,9 @@ struct InputRule {
   bool fixed_shape = false;
   /// The other input whose shape it must have.
   std::optional<std::size_t> same_shape_as{};
+  /// The two may differ along the axis that the node's attribute `axis` names.
+  bool except_axis = false;
+  std::optional<std::size_t> max_elements{};
   /// Only the second axis of the node's result may be longer than 1 in it.
   bool per_channel = false;
   std::optional<double> value{};
@@ -82,6 +85,8 @@ struct OperatorRule {
   TypeSet output_types{};
   std::vector<AttributeRule> attributes{};
   std::optional<std::size_t> max_outputs{};
+  /// Whether its result may be a list of sizes, worked out from shapes.
+  bool size_lists = true;
   std::string note{};
   /// Only a step of a pattern can be.
   bool optional = false;

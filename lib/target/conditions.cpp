@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "onnx_surgeon/toolkit.h"
 #include "target/attributes.h"
@@ -43,6 +44,24 @@ bool is_per_channel(const Type& operand, const Type& result) {
 bool has_other_number(const Shape& a, const Shape& b) {
   return !std::ranges::equal(
       a, b, [](const Dim& x, const Dim& y) { return !x.size() || !y.size() || x == y; });
+}
+
+/// `shape`, with any size along the node's axis.
+Shape open_along_axis(Shape shape, const Node& node) {
+  if (const auto axis = normalize_axis(node.int_attribute("axis", 0), shape.size()))
+    shape[*axis] = Dim();
+  return shape;
+}
+
+double count_of_elements(const Ints& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
+}
+
+bool makes_size_list(const Node& node, const Inference& facts) {
+  const auto is_computed = [](Value input) { return input && !input.constant(); };
+  const Value result = node.output();
+  return facts.type(result).rank() == 1U && facts.dtype(result) == DataType::int64 &&
+         facts.elements(result) && std::ranges::any_of(node.inputs(), is_computed);
 }
 
 /// What the rule's type variables allow at one of the node's inputs or outputs, or null.
@@ -111,13 +130,20 @@ void Conditions::check_shape(Subject& subject, const InputRule& rule, const Node
     subject.object(fmt::format("has rank {}, not {}", *type.rank(), fmt::join(rule.ranks, " or ")));
   }
   if (rule.fixed_shape && !type.sizes()) subject.object("has no fixed shape");
+  if (rule.max_elements && !type.sizes()) {
+    subject.doubt("has no known size");
+  } else if (rule.max_elements &&
+             count_of_elements(*type.sizes()) > static_cast<double>(*rule.max_elements)) {
+    subject.object("has more than " + counted(*rule.max_elements, "element"));
+  }
   if (rule.per_channel && !is_per_channel(type, facts_.type(node.output())))
     subject.object("is not per channel");
   if (const Value other = rule.same_shape_as ? node.input(*rule.same_shape_as) : Value()) {
     const auto& shape = facts_.shape(other);
     if (!shape || !type.shape()) {
       subject.doubt("has no known shape");
-    } else if (has_other_number(*shape, *type.shape())) {
+    } else if (has_other_number(rule.except_axis ? open_along_axis(*shape, node) : *shape,
+                                *type.shape())) {
       subject.object(fmt::format("has another shape than input {}", *rule.same_shape_as));
     }
   }
@@ -236,6 +262,8 @@ Violations Conditions::violations(const OperatorRule& rule, const Node& node,
   } else if (!target_.sizes_from_floats && floats_.sets_size_of(node)) {
     found.push_back({.reason = "the size of its result is computed from floating-point data"});
   }
+  if (!rule.size_lists && makes_size_list(node, facts_))
+    found.push_back({.reason = "its result is a list of sizes"});
   for (Violation& violation : found) violation.note = printable(rule.note);
   return found;
 }

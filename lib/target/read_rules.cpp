@@ -41,9 +41,9 @@ std::optional<Bounds> read_bounds(const yaml::Fields& fields) {
 }
 
 InputRule read_input(const yaml::Node& node, const StepNames& earlier) {
-  const auto fields =
-      node.fields({"types", "ranks", "omitted", "stored", "constant", "shapes_only", "fixed_shape",
-                   "same_shape_as", "per_channel", "value", "min", "max", "from"});
+  const auto fields = node.fields({"types", "ranks", "omitted", "stored", "constant", "shapes_only",
+                                   "fixed_shape", "same_shape_as", "except_axis", "max_elements",
+                                   "per_channel", "value", "min", "max", "from"});
   InputRule rule = read_types_and_ranks(fields);
   read_flag(fields, "omitted", rule.omitted);
   read_flag(fields, "stored", rule.stored);
@@ -52,6 +52,9 @@ InputRule read_input(const yaml::Node& node, const StepNames& earlier) {
   read_flag(fields, "fixed_shape", rule.fixed_shape);
   read_flag(fields, "per_channel", rule.per_channel);
   if (const auto other = fields.find("same_shape_as")) rule.same_shape_as = read_count(*other, 0);
+  read_flag(fields, "except_axis", rule.except_axis);
+  if (rule.except_axis && !rule.same_shape_as) throw node.error("except_axis needs same_shape_as");
+  if (const auto most = fields.find("max_elements")) rule.max_elements = read_count(*most, 1);
   if (const auto value = fields.find("value")) rule.value = value->number();
   rule.bounds = read_bounds(fields);
   if (const auto from = fields.find("from")) {
@@ -117,9 +120,9 @@ AttributeRule read_attribute(const yaml::Node& entry, const std::vector<std::str
 }
 
 std::vector<std::string> rule_keys(const std::vector<std::string>& more) {
-  std::vector<std::string> keys{"op",    "since",          "until",       "types",
-                                "ranks", "inputs",         "attributes",  "outputs",
-                                "note",  "type_variables", "output_types"};
+  std::vector<std::string> keys{"op",    "since",          "until",        "types",
+                                "ranks", "inputs",         "attributes",   "outputs",
+                                "note",  "type_variables", "output_types", "size_lists"};
   keys.insert(keys.end(), more.begin(), more.end());
   return keys;
 }
@@ -148,6 +151,7 @@ OperatorRule read_conditions(const yaml::Fields& fields, const StepNames& earlie
       rule.attributes.push_back(read_attribute(entry, rule.op_types));
   }
   if (const auto outputs = fields.find("outputs")) rule.max_outputs = read_count(*outputs, 1);
+  read_flag(fields, "size_lists", rule.size_lists);
   if (const auto note = fields.find("note")) rule.note = note->text();
   return rule;
 }
