@@ -71,10 +71,21 @@ class Holders {
   std::unordered_map<const Graph*, std::unordered_map<std::string, std::list<Value>>> by_graph_;
 };
 
-/// A Slice, not a Gather of a list, after which TVM no longer knows that it has a shape.
-Value slice_of(const Value& shape, std::int64_t start, std::int64_t count, Patch& patch) {
-  return patch.op("Slice", {shape},
-                  {{"starts", Ints{start}}, {"ends", Ints{start + count}}, {"axes", Ints{0}}});
+/// One node that takes `wanted` from `shape`, or null if a size is not there.
+Value pick_sizes(const Value& shape, const Shape& wanted, Patch& patch) {
+  const Shape sizes = patch.facts().elements(shape).value_or(Shape());
+  if (wanted.empty()) return {};
+  if (const auto run = std::ranges::search(sizes, wanted); !run.empty()) {
+    const Ints start{run.begin() - sizes.begin()};
+    const Ints end{run.end() - sizes.begin()};
+    return patch.op("Slice", {shape}, {{"starts", start}, {"ends", end}, {"axes", Ints{0}}});
+  }
+  Ints indices;
+  for (const Dim& dim : wanted) {
+    indices.push_back(std::ranges::find(sizes, dim) - sizes.begin());
+    if (indices.back() == std::ssize(sizes)) return {};
+  }
+  return patch.op("Gather", {shape, patch.ints(indices)});
 }
 
 /// Remembers which values hold which sizes, so that each is computed once.
@@ -101,7 +112,7 @@ class SizeBook {
   }
 
  private:
-  /// Whatever chain gave a run of a shape's sizes, one node gives them too.
+  /// Whatever chain gave some of a shape's sizes, one node gives them too.
   Outcome pick_from_shape(const Node& node, const Shape& elements, Patch& patch) {
     const Type& type = patch.facts().type(node.output());
     const auto symbol =
@@ -110,11 +121,13 @@ class SizeBook {
       return no_match;
     const Value holder = shape_with_.before(symbol->symbol(), node);
     if (!holder || node.input(0) == holder) return no_match;
+    if (type.rank() == 1U) {
+      const Value picked = pick_sizes(holder, elements, patch);
+      return picked ? patch.replace(node, picked) : no_match;
+    }
     const Shape sizes = patch.facts().elements(holder).value_or(Shape());
-    const auto start = std::ranges::search(sizes, elements).begin() - sizes.begin();
+    const auto start = std::ranges::find(sizes, *symbol) - sizes.begin();
     if (start == std::ssize(sizes)) return no_match;
-    if (type.rank() == 1U)
-      return patch.replace(node, slice_of(holder, start, std::ssize(elements), patch));
     return patch.replace(node,
                          patch.op("Gather", {holder, patch.constant(Tensor::of({}, Ints{start}))}));
   }
@@ -123,26 +136,26 @@ class SizeBook {
   Holders shape_with_;
 };
 
-// Concat(s[0:1], s[1:2], ...) = Concat(s[0:2], ...), for a shape s.
+// Concat(s[2:3], s[0:1], ...) = Concat(s[[2, 0]], ...), for a shape s.
 Outcome merge_size_slices(const Node& node, Patch& patch) {
   const Inference& facts = patch.facts();
-  if (!facts.elements(node.output())) return no_match;
+  if (!facts.elements(node.output()) || facts.type(node.output()).rank() != 1U) return no_match;
   const auto source_of = [&](const Value& value) {
-    const auto slice = exclusive_producer(value, "Slice");
-    return slice && slice->input(0).producer_if("Shape") && facts.elements(value) ? slice->input(0)
-                                                                                  : Value();
+    auto pick = exclusive_producer(value, "Slice");
+    if (!pick) pick = exclusive_producer(value, "Gather");
+    return pick && pick->input(0).producer_if("Shape") && facts.elements(value) ? pick->input(0)
+                                                                                : Value();
   };
   auto inputs = node.inputs();
   for (auto first = inputs.begin(); first + 1 != inputs.end(); ++first) {
     const Value source = source_of(*first);
     if (!source || source_of(first[1]) != source) continue;
-    const Shape sizes = facts.elements(source).value_or(Shape());
     Shape run = *facts.elements(*first);
     const Shape more = *facts.elements(first[1]);
     run.insert(run.end(), more.begin(), more.end());
-    const auto start = std::ranges::search(sizes, run).begin() - sizes.begin();
-    if (run.empty() || start == std::ssize(sizes)) continue;
-    *first = slice_of(source, start, std::ssize(run), patch);
+    const Value picked = pick_sizes(source, run, patch);
+    if (!picked) continue;
+    *first = picked;
     inputs.erase(first + 1);
     node.set_inputs(inputs);
     return edited;

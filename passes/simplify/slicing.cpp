@@ -47,12 +47,6 @@ std::int64_t first_index(const Cut& cut, std::int64_t size) {
   return std::clamp<std::int64_t>(cut.start < 0 ? cut.start + size : cut.start, 0, size);
 }
 
-/// TVM follows a shape through Slice and a Gather of one size, but not through a Split or a Gather
-/// of a list.
-bool is_size_list(const Inference& facts, const Value& value) {
-  return facts.dtype(value) == DataType::int64 && facts.type(value).rank() == 1U;
-}
-
 bool is_forward(const Cut& cut) { return cut.step > 0 && cut.step < 1 << 30; }
 
 Outcome merge_slices(const Node& outer, Patch& patch) {
@@ -130,7 +124,6 @@ Outcome reshape_index(const Node& node, Patch& patch) {
       axis != known_axis(gather->int_attribute("axis", 0), facts.type(gather->input(0)).rank())) {
     return no_match;
   }
-  if (adds_axis && is_size_list(facts, gather->input(0))) return no_match;
   const Value reshaped = patch.constant(index->reshaped(adds_axis ? Ints{1} : Ints()));
   return patch.replace(node,
                        patch.op("Gather", {gather->input(0), reshaped}, gather->attributes()));
@@ -142,7 +135,6 @@ Outcome slices_to_split(const Node& last, Patch& patch) {
   const Inference& facts = patch.facts();
   const Value source = last.input(0);
   if (source.use_count() < 2 || source.use_count() > most_readers) return no_match;
-  if (is_size_list(facts, source)) return no_match;
   const auto own = cuts_of(last, facts);
   if (!own || own->size() != 1) return no_match;
   const std::int64_t axis = own->begin()->first;

@@ -23,10 +23,11 @@ from tvm import relax
 from tvm.relax.frontend.onnx import from_onnx
 
 ATOL, RTOL = 0.002, 0.007
+PREPARE = ["--pass", "simplify", "--pass", "target=tvm"]
 STAGES = {
     "original": [],
-    "simplified": ["--pass", "simplify"],
-    "partitioned": ["--pass", "simplify", "--pass", "partition=bnns"],
+    "simplified": PREPARE,
+    "partitioned": [*PREPARE, "--pass", "partition=bnns"],
 }
 
 Arrays = dict[str, np.ndarray]
@@ -115,8 +116,11 @@ def check_model(argument: str, stages: list[str], program: str, folder: Path) ->
     verdicts = {}
     for stage in stages:
         path = folder / f"{source.stem}.{stage}.onnx" if STAGES[stage] else source
-        if path != source:
-            subprocess.run([program, *STAGES[stage], source, path], check=True, capture_output=True)
+        command = [program, "--quiet", *STAGES[stage], str(source), str(path)]
+        if path != source and subprocess.run(command, check=False).returncode:
+            verdicts[stage] = "fails"
+            print(f"{source.name}\t{stage}\tfails\tonnx-surgeon refused it", flush=True)
+            continue
         start = time.monotonic()
         verdicts[stage], detail = judge(path, feeds, expected)
         seconds = time.monotonic() - start

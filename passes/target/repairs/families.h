@@ -20,6 +20,7 @@ void add_scattering(Repairs& repairs);
 void add_ranks(Repairs& repairs);
 void add_layers(Repairs& repairs);
 void add_linear_maps(Repairs& repairs);
+void add_shapes(Repairs& repairs);
 
 /// Repairs that spell a table out hold it to this many elements.
 inline constexpr std::int64_t most_table_elements = std::int64_t{1} << 26;

@@ -57,8 +57,8 @@ std::vector<Repair> node_repairs() {
   Repairs repairs;
   // Widening what moves quantised numbers would hide them, so dequantising comes before it.
   for (const auto add_family :
-       {add_unwrapping, add_dequantizing, add_layers, add_ranks, add_resizing, add_bitwise,
-        add_widening, add_pooling, add_scattering, add_linear_maps}) {
+       {add_unwrapping, add_dequantizing, add_layers, add_ranks, add_shapes, add_resizing,
+        add_bitwise, add_widening, add_pooling, add_scattering, add_linear_maps}) {
     add_family(repairs);
   }
   return repairs;
