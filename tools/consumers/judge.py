@@ -65,7 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sample", type=int, metavar="N", help="take N models, always the same")
     parser.add_argument("--at-least", type=float, default=97, metavar="PERCENT")
     parser.add_argument("--width", type=int, default=200, help="characters to show of a reason")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if arguments.build and arguments.consumer != "tensorrt-rtx":
         parser.error("--build is for tensorrt-rtx")
     if not arguments.program.is_file():
