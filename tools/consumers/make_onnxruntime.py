@@ -144,8 +144,8 @@ def header(minor: int, release: Release) -> list[str]:
         source = f"the kernels of 1.{OLDEST_WITH_TABLES}, less those that this release's wheel said it lacks"
     checked = (
         f"Generated from {source}, and from models of one node that it loaded or refused, on "
-        f"{platform.system()} {platform.machine()}. Limits that show only as a model runs are not "
-        "described."
+        f"{platform.system()} {platform.machine()}. It leaves out most limits on attributes and "
+        "shapes, and what later releases added to a contrib operator."
     )
     newest, newest_ml = release.opsets[""], release.opsets["ai.onnx.ml"]
     return [

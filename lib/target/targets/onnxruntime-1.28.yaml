@@ -1,7 +1,8 @@
 # Written by tools/consumers/make_onnxruntime.py.
 release: ONNX Runtime 1.28.0, CPU
 checked: Generated from the wheel's table of kernels, and from models of one node that it loaded or
-      refused, on Linux x86_64. Limits that show only as a model runs are not described.
+      refused, on Linux x86_64. It leaves out most limits on attributes and shapes, and what later
+      releases added to a contrib operator.
 extends: onnxruntime-1.27
 opsets: {ai.onnx: [1, 26], ai.onnx.ml: [1, 5]}
 ir_version: 13
