@@ -5,7 +5,7 @@
 #include "onnx_surgeon/export.h"
 
 /// The release that these headers belong to. The build reads it from here.
-#define ONNX_SURGEON_VERSION "1.3.0"
+#define ONNX_SURGEON_VERSION "1.4.0"
 
 namespace onnx_surgeon {
 

@@ -49,6 +49,9 @@ Step random_step(Random& random) {
                             {"infer-shapes"},
                             {"inline"},
                             {"partition", {{"target", "bnns"}}},
+                            {"target", {{"target", "tensorrt-rtx"}}},
+                            {"target", {{"target", "tvm"}}},
+                            {"target", {{"target", "onnxruntime-1.12"}}},
                             {"set-opset", {{"version", std::to_string(random.between(9, 13))}}},
                             {"set-opset", {{"version", std::to_string(random.between(13, 23))}}}});
 }
@@ -133,9 +136,10 @@ void apply(const Step& step, Model& model) {
   try {
     registry().configure(step.pass, step.settings)(model);
   } catch (const Error& error) {
-    // An older opset cannot say everything, and not every size suits a model.
+    // An older opset or a target cannot say everything, and not every size suits a model.
     const bool may_refuse =
-        (step.pass == "set-opset" && error.code() == ErrorCode::unsupported) ||
+        ((step.pass == "set-opset" || step.pass == "target") &&
+         error.code() == ErrorCode::unsupported) ||
         (step.pass == "set-shapes" && error.code() == ErrorCode::shape_mismatch);
     if (!may_refuse) throw;
     insist(to_bytes(model) == before, "a pass that failed changed the model");

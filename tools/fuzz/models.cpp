@@ -91,21 +91,24 @@ void fuzz_folding(std::string_view input) {
 
 // The input's hash picks the pass, so that a seed is just a model and its mutants meet them all.
 void fuzz_passes(std::string_view input) {
-  static const std::vector<Step> steps{{"add-nms"},
-                                       {"cleanup", {{"drop-unused-inputs", "true"}}},
-                                       {"extract", {{"add-output", "*"}}},
-                                       {"fp16", {{"no-measure", "true"}}},
-                                       {"bf16", {{"no-measure", "true"}}},
-                                       {"fp32"},
-                                       {"infer-shapes"},
-                                       {"inline"},
-                                       {"lower"},
-                                       {"partition", {{"target", "bnns"}}},
-                                       {"set-opset", {{"version", "9"}}},
-                                       {"set-opset", {{"version", "12"}}},
-                                       {"set-opset", {{"version", "23"}}},
-                                       {"set-shapes", {{"batch", "3"}}},
-                                       {"set-shapes", {{"batch", "batch"}}}};
+  static const std::vector<Step> steps{
+      {"add-nms"},
+      {"cleanup", {{"drop-unused-inputs", "true"}}},
+      {"extract", {{"add-output", "*"}}},
+      {"fp16", {{"no-measure", "true"}}},
+      {"bf16", {{"no-measure", "true"}}},
+      {"fp32"},
+      {"infer-shapes"},
+      {"inline"},
+      {"lower"},
+      {"partition", {{"target", "bnns"}}},
+      {"target", {{"target", "tensorrt-rtx"}, {"dequantize", "true"}}},
+      {"target", {{"target", "onnxruntime-1.12"}}},
+      {"set-opset", {{"version", "9"}}},
+      {"set-opset", {{"version", "12"}}},
+      {"set-opset", {{"version", "23"}}},
+      {"set-shapes", {{"batch", "3"}}},
+      {"set-shapes", {{"batch", "batch"}}}};
   Model model = from_bytes(std::string(input));
   require_clean_pass(steps[std::hash<std::string_view>()(input) % steps.size()], model);
 }
