@@ -704,6 +704,46 @@ class Census:
 def take_census(model: Model) -> Census:
     """Counts operators and weights, reading none."""
 
+class UncountedNodes:
+    @property
+    def op_type(self) -> str: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def nodes(self) -> int: ...
+
+class Cost:
+    """What one run of a model costs."""
+
+    @property
+    def inputs(self) -> dict[str, Type]:
+        """Those with open sizes, as they were taken to be."""
+
+    @property
+    def multiply_adds(self) -> int:
+        """A lower bound if any are `uncounted`."""
+
+    @property
+    def multiply_adds_by_operator(self) -> dict[str, int]: ...
+    @property
+    def uncounted(self) -> list[UncountedNodes]: ...
+    @property
+    def peak_activation_bytes(self) -> int:
+        """A lower bound if there are `unsized_values`."""
+
+    @property
+    def peak_node(self) -> str: ...
+    @property
+    def unsized_values(self) -> int: ...
+    @property
+    def failure(self) -> str:
+        """Why nothing could be counted; otherwise empty."""
+
+def estimate_cost(
+    model: Model, *, shapes: Mapping[str, Sequence[int]] = {}, dims: Mapping[str, int] = {}
+) -> Cost:
+    """Counts from shapes. A first axis that is still open is taken to be 1."""
+
 class DifferenceKind(enum.Enum):
     removed = 0
 
@@ -745,10 +785,93 @@ def select_nodes(
 def to_dot(model: Model, nodes: Sequence[Node] | None = None) -> str:
     """These nodes, or all, in Graphviz's language."""
 
-def summary_json(model: Model, nodes: Sequence[Node] | None = None) -> str:
+def summary_json(
+    model: Model,
+    nodes: Sequence[Node] | None = None,
+    *,
+    shapes: Mapping[str, Sequence[int]] = {},
+    dims: Mapping[str, int] = {},
+) -> str:
     """
-    The interface, the census and any nodes, as `inspect --json` prints them.
+    The interface, the census, the cost and any nodes, as `inspect --json` prints them.
     """
+
+class Reduction:
+    """A model that fails."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        """What its inputs held in the original."""
+
+    @property
+    def nodes(self) -> int:
+        """Other than Constant, in every graph."""
+
+    @property
+    def runs(self) -> int:
+        """How often the test has been called."""
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+def reduce(
+    model: Model,
+    fails: Callable[[Model, dict[str, NDArray[Any]]], object],
+    *,
+    inputs: Mapping[str, ArrayLike] = {},
+    shapes: Mapping[str, Sequence[int]] = {},
+    dims: Mapping[str, int] = {},
+    seed: int = 0,
+    constants: bool = False,
+    run: bool = True,
+    progress: Callable[[Reduction, str], object] | None = None,
+) -> Reduction:
+    """
+    Shrinks a copy of the model for as long as `fails(model, inputs)` is true. `progress(best, step)` gets each smaller one.
+    """
+
+class Objection:
+    """One cause for which a target refuses a model."""
+
+    @property
+    def cause(self) -> str: ...
+    @property
+    def subjects(self) -> list[str]:
+        """The nodes, inputs or outputs, in words."""
+
+    @property
+    def nodes(self) -> list[str]:
+        """Their names, or those of their first outputs."""
+
+    @property
+    def repair(self) -> str:
+        """What passes.target would do; empty if nothing helps."""
+
+    @property
+    def needs_dequantize(self) -> bool: ...
+    @property
+    def note(self) -> str: ...
+
+class TargetCheck:
+    @property
+    def target(self) -> str: ...
+    @property
+    def release(self) -> str: ...
+    @property
+    def checked(self) -> str: ...
+    @property
+    def objections(self) -> list[Objection]: ...
+    @property
+    def doubts(self) -> list[str]:
+        """Conditions that were taken as met."""
+
+def check_target(model: Model, target: str | os.PathLike[str]) -> TargetCheck:
+    """What a built-in target, or one in a YAML file, would refuse."""
+
+def builtin_targets() -> list[str]:
+    """The names of the targets that are built in."""
 
 class PixelLayout(enum.Enum):
     """[B,C,H,W], [B,H,W,C], [B,1,H,3W] or [B,1.5H,W]."""

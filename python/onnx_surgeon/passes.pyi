@@ -201,8 +201,17 @@ def inline(
     keep: A name or glob of functions whose calls stay
     """
 
-def lower(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
-    """Replace the vendor nodes that plugins know with standard ONNX."""
+def lower(
+    model: onnx_surgeon.Model,
+    /,
+    *,
+    op: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+) -> onnx_surgeon.Report:
+    """
+    Replace the vendor nodes that plugins know with standard ONNX.
+
+    op: Lower only this operator type, which may be a glob
+    """
 
 def merge(
     model: onnx_surgeon.Model,
@@ -224,7 +233,7 @@ def partition(
     """
     Group what an accelerator supports into local functions.
 
-    target: bnns, or a YAML file that describes a target
+    target: A built-in target, or a YAML file
     explain: List every node that stays out, with the reason
     """
 
@@ -316,6 +325,16 @@ def simplify(
     explain: Say why each node that might have gone has stayed
     trust_dim_names: Take axes of the inputs that have one name to have one size
     skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-around, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-slices, slices-to-split, slice-to-index, reshape-index, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-layer-norm, complete-layer-norm, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
+    """
+
+def target(
+    model: onnx_surgeon.Model, /, target: str | os.PathLike[str], *, dequantize: bool = False
+) -> onnx_surgeon.Report:
+    """
+    Repair what a consumer, such as TensorRT, would refuse.
+
+    target: A built-in target, or a YAML file
+    dequantize: Let integer operators that the target lacks become float ones; this changes rounding
     """
 
 def toposort(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
