@@ -53,7 +53,7 @@ class Trial {
 
   std::string obstacle_of(const Finding& finding) const {
     if (!finding.node) return text_at(result_.obstacles, finding.kind);
-    const std::string refusal = text_at(result_.history.refusals, finding.node);
+    std::string refusal = text_at(result_.history.refusals, finding.node);
     const auto left = stuck_.find(finding.node);
     if (!refusal.empty() || left == stuck_.end() || left->second->node == finding.node)
       return refusal;

@@ -116,7 +116,7 @@ class Attempt {
     }
     const Repair& repair = repairs_[index];
     const std::vector<Node> neighbours = neighbours_of(node);
-    const Outcome outcome = try_repair(repair, node, patch);
+    Outcome outcome = try_repair(repair, node, patch);
     if (!outcome.reason.empty()) history_.refusals.try_emplace(node, outcome.reason);
     if (!outcome.applied) return no_match;
     const std::vector<Node> added = patch.added();
