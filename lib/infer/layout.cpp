@@ -86,6 +86,11 @@ void reshape(InferenceContext& context) {
     throw_misfit("shape " + to_string(*old) + " cannot be reshaped to " + to_string(*target));
   }
   if (open) (*target)[*open] = context.symbols.divide(total, known);
+  if (open && context.always_runs()) {
+    context.symbols.note_exact((*target)[*open], total, known);
+    // A -1 cannot be worked out beside a 0, though with allowzero ONNX Runtime makes a guess.
+    for (const Dim& dim : zero_copies ? others : Shape()) context.symbols.note_positive(dim);
+  }
   relabel(context, std::move(*target));
 }
 

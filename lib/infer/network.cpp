@@ -1,4 +1,4 @@
-// Matrix products, sliding windows and resizing.
+// Matrix products, sliding windows, resizing and the layers of transformers.
 
 #include <algorithm>
 #include <cmath>
@@ -178,6 +178,14 @@ void resize(InferenceContext& context) {
   context.result(context.dtype(0), std::move(shape));
 }
 
+void rms_normalization(InferenceContext& context) {
+  context.result(context.dtype(1), context.shape(0));
+}
+
+void rotary_embedding(InferenceContext& context) {
+  context.result(context.dtype(0), context.shape(0));
+}
+
 }  // namespace
 
 void add_network_rules(ShapeRules& table) {
@@ -190,7 +198,9 @@ void add_network_rules(ShapeRules& table) {
                 {"LpPool", pool},
                 {"MatMul", mat_mul},
                 {"MaxPool", pool},
+                {"RMSNormalization", rms_normalization},
                 {"Resize", resize},
+                {"RotaryEmbedding", rotary_embedding},
                 {"Upsample", resize}});
 }
 

@@ -82,6 +82,32 @@ bool Symbols::is_earlier_namesake(const Dim& a, const Dim& b) {
 void Symbols::note_equal(const Dim& a, const Dim& b) {
   if (is_earlier_namesake(a, b)) equalities_.emplace(b.symbol(), a.symbol());
   if (is_earlier_namesake(b, a)) equalities_.emplace(a.symbol(), b.symbol());
+  // Reshaping [b, s, 32] to [b, s#2, -1, 16] gives 2 heads only if s#2 is s.
+  for (const auto& [quotient, number] : {std::pair(a, b), std::pair(b, a)}) {
+    const auto found = exact_quotients_.find(quotient.symbol());
+    if (found == exact_quotients_.end() || !(number.size() > 0)) continue;
+    note_equal_products(found->second.first, multiply(found->second.second, number));
+  }
+}
+
+void Symbols::note_equal_products(const Dim& a, const Dim& b) {
+  if (a.is_unknown() || b.is_unknown()) return;
+  const Polynomial left = polynomial_of(a);
+  const Polynomial right = polynomial_of(b);
+  if (left.size() != 1 || right.size() != 1 || left.begin()->second != right.begin()->second)
+    return;
+  std::vector<std::uint32_t> unshared;
+  std::ranges::set_symmetric_difference(left.begin()->first, right.begin()->first,
+                                        std::back_inserter(unshared));
+  if (unshared.size() != 2 || left.begin()->first.size() != right.begin()->first.size()) return;
+  const Dim earlier = atoms_[unshared[0]].name;
+  const Dim later = atoms_[unshared[1]].name;
+  if (is_earlier_namesake(earlier, later)) equalities_.emplace(later.symbol(), earlier.symbol());
+}
+
+void Symbols::note_exact(const Dim& quotient, const Dim& dividend, const Dim& divisor) {
+  if (has_namesakes_ && is_made_up(quotient))
+    exact_quotients_.try_emplace(quotient.symbol(), dividend, divisor);
 }
 
 void Symbols::note_positive(const Dim& dim) {

@@ -36,6 +36,8 @@ class Symbols {
   bool is_earlier_namesake(const Dim& a, const Dim& b);
   /// What a node that always runs would fail without. An equality serves the next `Symbols`.
   void note_equal(const Dim& a, const Dim& b);
+  /// That `quotient` times `divisor` is `dividend`, as a Reshape needs of its -1.
+  void note_exact(const Dim& quotient, const Dim& dividend, const Dim& divisor);
   void note_positive(const Dim& dim);
   const Equalities& equalities() const { return equalities_; }
 
@@ -75,6 +77,7 @@ class Symbols {
   Dim add_atom(Atom atom);
   /// The atom that a dimension is by itself, or null.
   Atom* atom_of(const Dim& dim);
+  void note_equal_products(const Dim& a, const Dim& b);
   Dim dim_of(const Polynomial& polynomial);
   std::string spell(const Polynomial& polynomial, std::string Atom::* word) const;
 
@@ -85,6 +88,8 @@ class Symbols {
   std::unordered_map<std::string, std::size_t> name_counts_;
   /// For each result of `unless_zero`, its first argument.
   std::unordered_map<std::string, Dim> unless_zero_of_;
+  /// For each quotient of `note_exact`, its dividend and divisor.
+  std::unordered_map<std::string, std::pair<Dim, Dim>> exact_quotients_;
   std::vector<Atom> atoms_;
   std::unordered_map<std::string, Polynomial> meanings_;
   std::map<Polynomial, Dim> spellings_;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "affine.h"
+#include "composites.h"
 #include "folding/cancellation.h"
 
 namespace onnx_surgeon::rules {
@@ -30,7 +31,9 @@ struct Layer {
 
 std::optional<Layer> layer_of(const Node& node, const Inference& facts) {
   const bool is_conv = node.is("Conv") || node.is("ConvTranspose");
-  const bool is_norm = node.is("BatchNormalization") || node.is("InstanceNormalization");
+  const bool is_norm =
+      node.is("BatchNormalization") || node.is("InstanceNormalization") ||
+      (node.is("GroupNormalization") && node.opset() >= per_channel_group_norm_opset);
   if (!is_conv && !is_norm && !node.is("Gemm") && !node.is("MatMul")) return std::nullopt;
   const auto dims = facts.type(node.input(1)).sizes();
   const auto total = dims ? facts.product(*facts.shape(node.input(1))).size() : std::nullopt;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "composites.h"
 #include "onnx_surgeon/operators.h"
-#include "rules.h"
 
 namespace onnx_surgeon::rules {
 namespace {
@@ -68,6 +68,8 @@ Outcome remove_neutral_arithmetic(const Node& node, Patch& patch) {
     if (facts.type(node.input(side)).rank() != 0U && !same_shape(facts, x, node.output())) {
       return decline("its constant changes the shape by broadcasting");
     }
+    if (facts.type(node.input(side)).rank() != 0U && ends_fusable_pattern(node, facts))
+      return decline("it ends a pattern that runtimes fuse");
     return patch.replace(node, x);
   }
   return no_match;

@@ -16,6 +16,7 @@ void add_duplicates(Rules& rules, folding::WeightPool& pool);
 void add_shape_arithmetic(Rules& rules);
 void add_layout_chains(Rules& rules);
 void add_slicing(Rules& rules);
+void add_batched_transpose(Rules& rules);
 void add_composites(Rules& rules, const std::shared_ptr<StepFinder>& steps);
 void add_scale_folding(Rules& rules, const std::shared_ptr<StepFinder>& steps);
 void add_layer_fusions(Rules& rules);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "affine.h"
+#include "composites.h"
 
 namespace onnx_surgeon::rules {
 namespace {
@@ -25,6 +26,17 @@ Value with_first_input(const Node& node, Value input, Patch& patch) {
   return patch.op(node.op_type(), inputs, node.attributes());
 }
 
+/// Names `value` after `old`, of which it is a multiple. It must not have that very name, by which
+/// people compare the values of two models.
+Value named_after(const Value& old, Value value) {
+  constexpr std::string_view mark = "_rescaled";
+  const std::string& name = old.name();
+  if (value) {
+    value.rename(value.graph().unique_name(name.ends_with(mark) ? name : name + std::string(mark)));
+  }
+  return value;
+}
+
 /// Builds `affine` of a value with no more nodes than the value takes, by changing weights.
 class BackwardFolder {
  public:
@@ -43,7 +55,7 @@ class BackwardFolder {
       return {};
     }
     if (lets_scale_through(*node, affine)) {
-      const Value inner = fold(of(node->input(0), affine), depth + 1);
+      const Value inner = fold_input(node->input(0), affine, depth);
       return inner ? with_first_input(*node, inner, patch_) : Value();
     }
     if (node->is("Add") || node->is("Sub")) return through_sum(*node, affine, depth);
@@ -54,15 +66,16 @@ class BackwardFolder {
       return absorbed;
     }
     refusal.clear();
-    const Value left = fold(of(node->input(0), affine), depth + 1);
+    const Value left = fold_input(node->input(0), affine, depth);
     return left ? with_first_input(*node, left, patch_) : Value();
   }
 
   std::string refusal;
 
  private:
-  static Affine of(Value x, const Affine& affine) {
-    return {x, affine.scale, affine.shift, affine.axis, affine.cancellation};
+  Value fold_input(Value x, const Affine& affine, int depth) {
+    return named_after(
+        x, fold({x, affine.scale, affine.shift, affine.axis, affine.cancellation}, depth + 1));
   }
 
   Value through_sum(const Node& sum, const Affine& affine, int depth) {
@@ -72,7 +85,7 @@ class BackwardFolder {
     for (const Value& term : sum.inputs()) {
       const auto constant = facts_.constant(term);
       terms.push_back(constant ? scaled_term(term, *constant, affine)
-                               : fold(of(term, affine), depth + 1));
+                               : fold_input(term, affine, depth));
       if (!terms.back()) return {};
     }
     return patch_.op(sum.op_type(), terms);
@@ -123,10 +136,12 @@ Outcome fold_forward(const Node& layer, Patch& patch) {
   if (activation) before = sole_producer(activation->input(0));
   auto affine = before ? affine_of(*before, patch.facts()) : std::nullopt;
   if (!affine) return no_match;
+  if (ends_fusable_pattern(*before, patch.facts()))
+    return decline("the node before it ends a pattern that runtimes fuse");
   if (activation) {
     if (!lets_scale_through(*activation, *affine))
       return decline("only a positive scale can cross the activation before it");
-    affine->x = with_first_input(*activation, affine->x, patch);
+    affine->x = named_after(activation->output(), with_first_input(*activation, affine->x, patch));
   }
   std::string refusal;
   const Value folded = absorb_before(layer, *affine, patch, refusal);
@@ -148,6 +163,8 @@ Outcome merge_constants(const Node& node, Patch& patch) {
     return no_match;
   const bool scales = inner->shift.all(0) && outer->shift.all(0);
   if (!scales && !(inner->scale.all(1) && outer->scale.all(1))) return no_match;
+  if (ends_gelu(*outer->x.producer(), facts))
+    return decline("the node before it ends a pattern that runtimes fuse");
 
   const Channels& a = scales ? inner->scale : inner->shift;
   const Channels& b = scales ? outer->scale : outer->shift;

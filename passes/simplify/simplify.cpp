@@ -40,6 +40,7 @@ Rules all_rules(folding::Folder& folder, folding::WeightPool& pool,
   add_shape_arithmetic(rules);
   add_layout_chains(rules);
   add_slicing(rules);
+  add_batched_transpose(rules);
   add_composites(rules, steps);
   add_layer_fusions(rules);
   add_scale_folding(rules, steps);

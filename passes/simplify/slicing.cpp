@@ -1,21 +1,12 @@
 // Chains of Slice and Gather.
 
+#include "slicing.h"
+
 #include <algorithm>
 #include <limits>
 #include <map>
 
-#include "rules.h"
-
 namespace onnx_surgeon::rules {
-namespace {
-
-struct Cut {
-  std::int64_t start;
-  std::int64_t end;
-  std::int64_t step;
-};
-/// By axis, counted from the front.
-using Cuts = std::map<std::int64_t, Cut>;
 
 std::optional<Cuts> cuts_of(const Node& slice, const Inference& facts) {
   const auto starts = facts.ints(slice, "starts");
@@ -34,6 +25,23 @@ std::optional<Cuts> cuts_of(const Node& slice, const Inference& facts) {
   }
   return cuts;
 }
+
+Value write_slice(Builder& build, const Value& source, const Cuts& cuts) {
+  Ints starts;
+  Ints ends;
+  Ints axes;
+  Ints steps;
+  for (const auto& [axis, cut] : cuts) {
+    axes.push_back(axis);
+    starts.push_back(cut.start);
+    ends.push_back(cut.end);
+    steps.push_back(cut.step);
+  }
+  return build.op("Slice", {source},
+                  {{"starts", starts}, {"ends", ends}, {"axes", axes}, {"steps", steps}});
+}
+
+namespace {
 
 std::optional<std::int64_t> size_along(const Inference& facts, const Value& value,
                                        std::int64_t axis) {
@@ -72,19 +80,7 @@ Outcome merge_slices(const Node& outer, Patch& patch) {
     const std::int64_t step = *count == 1 ? 1 : first.step * second.step;
     first = {start, start + (*count - 1) * step + 1, step};
   }
-  Ints starts;
-  Ints ends;
-  Ints axes;
-  Ints steps;
-  for (const auto& [axis, cut] : *cuts) {
-    axes.push_back(axis);
-    starts.push_back(cut.start);
-    ends.push_back(cut.end);
-    steps.push_back(cut.step);
-  }
-  return patch.replace(
-      outer, patch.op("Slice", {inner->input(0)},
-                      {{"starts", starts}, {"ends", ends}, {"axes", axes}, {"steps", steps}}));
+  return patch.replace(outer, write_slice(patch, inner->input(0), *cuts));
 }
 
 /// The one axis that a Squeeze or Unsqueeze names, in a tensor of the larger rank.

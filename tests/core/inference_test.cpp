@@ -248,6 +248,10 @@ TEST_CASE("inference: products, windows and resizing") {
       {kernel + "a = Cast<to = 2>(image)  b = Cast<to = 2>(f)  y = ConvInteger<group = 2>(a, b)",
        "int32[n,6,h-2,w-2]"},
       {"a, y = MaxPool<kernel_shape = [2, 1]>(image)", "int64[n,4,h-1,w]"},
+      {"y = RMSNormalization(x, x)", "float32[n,6]", 23},
+      {"a = Transpose<perm = [0, 2, 3, 1]>(image)  b = Gather<axis = 1>(a, zero)  "
+       "c, d = Split<axis = 2, num_outputs = 2>(b)  y = RotaryEmbedding(a, c, d)",
+       "float32[n,h,w,4]", 23},
       {"y = Resize(image, , scales)", "float32[n,4,2*h,?]"},
       {"y = Resize(image, scales)", "float32[n,4,2*h,?]", 10},
       {"y = Resize<axes = [3, 2]>(image, , , i2_4)", "float32[n,4,4,2]", 18},

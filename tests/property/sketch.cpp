@@ -8,7 +8,8 @@ namespace {
 const std::vector<Motif>& all_motifs() {
   static const std::vector<Motif> motifs = [] {
     std::vector<Motif> all;
-    for (const auto& group : {layout_motifs(), layer_motifs(), dynamic_motifs(), typed_motifs()}) {
+    for (const auto& group : {layout_motifs(), layer_motifs(), dynamic_motifs(), typed_motifs(),
+                              transformer_motifs()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;
@@ -32,7 +33,7 @@ Model random_model(std::uint64_t seed, const std::vector<std::uint64_t>& motifs)
 
 Sketch::Sketch(std::uint64_t seed)
     : Random(seed),
-      model_(pick({11, 12, 13, 14, 15, 17, 17, 18, 19, 20, 21, 22})),
+      model_(pick({11, 12, 13, 14, 15, 17, 17, 18, 19, 20, 21, 22, 23, 24})),
       facts_(model_),
       build_(Builder::at_end(model_.graph())) {
   const auto dim = [&](const char* symbol) { return percent(45) ? Dim(symbol) : between(1, 5); };

@@ -189,6 +189,18 @@ TEST_CASE("the interface, opset, metadata and surviving names are kept") {
   CHECK(model.graph().value("normalised").producer_if("Conv"));
 }
 
+TEST_CASE("a value that a scale has moved through is named after the old one") {
+  Model model = with_weights(R"(
+    g (float[2,3,4] x, float[4,4] W, float[4,4] V) => (y, z) <float k = {3}> {
+      q = MatMul(x, W)  t = Transpose<perm = [1,0,2]>(q)  a = Mul(t, k)  y = Mul(a, k)
+      b = Mul(x, k)  r = Relu(b)  z = MatMul(r, V) })");
+  simplify(model);
+  CHECK(model.graph().value("q_rescaled").producer_if("MatMul"));
+  CHECK(model.graph().value("r_rescaled").producer_if("Relu"));
+  CHECK_FALSE(model.graph().find_value("q"));
+  CHECK_FALSE(model.graph().find_value("r"));
+}
+
 TEST_CASE("the report has a table, and reasons only with --explain") {
   const Model original = with_weights(R"(
     g (float[N] x) => (y, m) { i = Identity(x)  [drop] y, m = Dropout(i) })");
