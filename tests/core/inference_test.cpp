@@ -250,7 +250,7 @@ TEST_CASE("inference: products, windows and resizing") {
       {"a, y = MaxPool<kernel_shape = [2, 1]>(image)", "int64[n,4,h-1,w]"},
       {"y = RMSNormalization(x, x)", "float32[n,6]", 23},
       {"a = Transpose<perm = [0, 2, 3, 1]>(image)  b = Gather<axis = 1>(a, zero)  "
-       "c, d = Split<axis = 2, num_outputs = 2>(b)  y = RotaryEmbedding(a, c, d)",
+       "cos, sin = Split<axis = 2, num_outputs = 2>(b)  y = RotaryEmbedding(a, cos, sin)",
        "float32[n,h,w,4]", 23},
       {"y = Resize(image, , scales)", "float32[n,4,2*h,?]"},
       {"y = Resize(image, scales)", "float32[n,4,2*h,?]", 10},
