@@ -8,6 +8,7 @@ from pathlib import Path
 
 import node_counts
 import precision
+import simplified
 import speed
 from bench import HERE, Bench
 
@@ -26,6 +27,7 @@ PARTS = {
         speed.growth,
         frames,
         node_counts.nodes,
+        simplified.runs,
         precision.precision,
     )
 }
@@ -44,6 +46,7 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=180, help="seconds for one process")
     parser.add_argument("--chart", type=Path, help="write the graphs part as an SVG")
     parser.add_argument("--count", type=Path, nargs="+", help="only count nodes, in these models")
+    parser.add_argument("--runs", type=Path, nargs="+", help="only time these models' results")
     parser.add_argument("--detector", type=Path, help="a float32 YOLO, for the precision part")
     parser.add_argument("--photos", type=Path, nargs="+", default=[], help="what it is judged on")
     options = parser.parse_args()
@@ -56,6 +59,9 @@ def main() -> None:
     bench = Bench(options.program, options.folder, options.limit, options.detector, options.photos)
     if options.count:
         node_counts.compare(bench, {path.stem: path for path in options.count})
+        return
+    if options.runs:
+        simplified.compare(bench, {path.stem: path for path in options.runs})
         return
     ratios: speed.Ratios = {}
     for part in options.parts:
