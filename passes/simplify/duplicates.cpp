@@ -10,15 +10,64 @@
 namespace onnx_surgeon::rules {
 namespace {
 
-Outcome merge_equal_weights(const Node& node, folding::WeightPool& pool) {
+void redirect(const Value& weight, const Value& equal) {
+  for (const Use& use : weight.uses()) use.node.set_input(use.index, equal);
+}
+
+/// The innermost graph that is, or holds, both.
+Graph* graph_around(Graph& a, Graph& b) {
+  const auto outer = [](Graph* graph) {
+    return graph->owner() ? &graph->owner()->graph() : nullptr;
+  };
+  std::unordered_set<Graph*> around_a;
+  for (Graph* graph = &a; graph; graph = outer(graph)) around_a.insert(graph);
+  Graph* graph = &b;
+  while (graph && !around_a.contains(graph)) graph = outer(graph);
+  return graph;
+}
+
+/// Equal weights of subgraphs that cannot see each other, such as the branches of an If.
+class InnerWeights {
+ public:
+  /// A weight in the graph around both that this one and an equal one can share, or null. Small
+  /// ones stay, as importers look for axes and sizes beside the node that reads them.
+  Value shared(const Value& weight) {
+    if (!weight.graph().owner() && by_hash_.empty()) return {};
+    const Tensor tensor = *weight.initializer();
+    if (tensor.byte_size() <= folding::trivial_bytes || !seen_.insert(weight).second) return {};
+    // Large weights are hashed by sample, so several may share a key.
+    constexpr std::size_t most_compared = 8;
+    std::vector<Value>& alike = by_hash_[tensor.hash()];
+    std::erase_if(alike, [](const Value& other) { return other.is_erased(); });
+    for (const Value& other : alike) {
+      Graph* around = graph_around(weight.graph(), other.graph());
+      if (!around || other.initializer() != tensor) continue;
+      if (around == &other.graph()) return other;
+      const Value common =
+          around == &weight.graph() ? weight : around->add_initializer(other.name(), tensor);
+      redirect(other, common);
+      alike.push_back(common);
+      return common;
+    }
+    if (alike.size() < most_compared) alike.push_back(weight);
+    return {};
+  }
+
+ private:
+  std::unordered_set<Value> seen_;
+  std::unordered_map<std::size_t, std::vector<Value>> by_hash_;
+};
+
+Outcome merge_equal_weights(const Node& node, folding::WeightPool& pool, InnerWeights& inner) {
   bool changed = false;
   for (std::size_t i = 0; i < node.input_count(); ++i) {
     const Value input = node.input(i);
     if (!input || input.producer() || input.is_input() || !input.initializer()) continue;
-    const Value first = pool.representative(input);
-    if (first == input) continue;
+    Value equal = pool.representative(input);
+    if (equal == input) equal = inner.shared(input);
+    if (!equal) continue;
     // All at once, so that a large weight is compared only once.
-    for (const Use& use : input.uses()) use.node.set_input(use.index, first);
+    if (equal != input) redirect(input, equal);
     changed = true;
   }
   return changed ? edited : no_match;
@@ -106,8 +155,10 @@ Outcome merge_twins(const Node& node, Patch& patch, TwinFinder& finder) {
 }  // namespace
 
 void add_duplicates(Rules& rules, folding::WeightPool& pool) {
-  rules.push_back({"merge-equal-weights", {}, [&pool](const Node& node, Patch&) {
-                     return merge_equal_weights(node, pool);
+  rules.push_back({"merge-equal-weights",
+                   {},
+                   [&pool, inner = std::make_shared<InnerWeights>()](const Node& node, Patch&) {
+                     return merge_equal_weights(node, pool, *inner);
                    }});
   rules.push_back({"merge-twins",
                    {},

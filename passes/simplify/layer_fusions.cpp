@@ -11,10 +11,7 @@ Outcome fuse_pad(const Node& conv, Patch& patch) {
   const Inference& facts = patch.facts();
   const auto pad = conv.input(0).producer_if("Pad");
   if (!pad) return no_match;
-  const bool pads_zeros = pad->string_attribute("mode", "constant") == "constant" &&
-                          pad->float_attribute("value", 0) == 0 &&
-                          (!pad->input(2) || is_filled_with(facts, pad->input(2), 0));
-  if (!pads_zeros) return decline("the Pad before it does not add zeros");
+  if (!adds_zeros(*pad, facts)) return decline("the Pad before it does not add zeros");
   const auto extra = facts.ints(*pad, "pads");
   if (!extra || extra->size() < 6 || extra->size() % 2 != 0 || pad->input(3)) {
     return decline("the amounts of the Pad before it are not known");

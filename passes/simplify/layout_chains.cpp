@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rules.h"
+#include "relayout.h"
 
 namespace onnx_surgeon::rules {
 namespace {
@@ -34,6 +34,20 @@ std::optional<Ints> added_axes(const Shape& shorter, const Shape& longer) {
   return matched == shorter.size() ? std::optional(axes) : std::nullopt;
 }
 
+/// One node that gives `source` this shape at every size, or null.
+Value reshaped_to(const Value& source, const Shape& to, Patch& patch) {
+  const auto& from = patch.facts().shape(source);
+  if (from == to) return source;
+  if (const auto axes = from ? added_axes(*from, to) : std::nullopt) {
+    return patch.op("Unsqueeze", {source}, {{"axes", *axes}});
+  }
+  if (const auto axes = from ? added_axes(to, *from) : std::nullopt) {
+    return patch.op("Squeeze", {source}, {{"axes", *axes}});
+  }
+  const auto target = constant_target(patch.facts(), source, to);
+  return target ? patch.op("Reshape", {source}, {{"shape", *target}}) : Value();
+}
+
 Outcome merge_reshapes(const Node& outer, Patch& patch) {
   const Inference& facts = patch.facts();
   const auto inner = outer.input(0).producer();
@@ -52,57 +66,67 @@ Outcome merge_reshapes(const Node& outer, Patch& patch) {
   } else if (outer.input(0).use_count() > 1) {
     return decline("the result before it has other readers");
   }
-  const auto& from = facts.shape(source);
   const auto& to = facts.shape(outer.output());
   if (!to) return decline("its rank is unknown");
-  if (const auto axes = from ? added_axes(*from, *to) : std::nullopt) {
-    return patch.replace(outer, patch.op("Unsqueeze", {source}, {{"axes", *axes}}));
-  }
-  if (const auto axes = from ? added_axes(*to, *from) : std::nullopt) {
-    return patch.replace(outer, patch.op("Squeeze", {source}, {{"axes", *axes}}));
-  }
-  const auto target = constant_target(facts, source, *to);
-  if (!target) return decline("no constant gives its shape from the first input at every size");
-  return patch.replace(outer, patch.op("Reshape", {source}, {{"shape", *target}}));
+  const Value result = reshaped_to(source, *to, patch);
+  if (!result) return decline("no constant gives its shape from the first input at every size");
+  return patch.replace(outer, result);
 }
 
-/// Transpose(Transpose(x, p), q) = Transpose(x, r), where r[i] = p[q[i]].
-std::optional<Ints> composed_permutation(const Node& inner, const Node& outer,
-                                         const Inference& facts) {
-  const auto p = permutation_of(inner, facts);
-  auto q = permutation_of(outer, facts);
-  if (!p || !q || p->size() != q->size()) return std::nullopt;
-  for (std::int64_t& axis : *q) axis = (*p)[static_cast<std::size_t>(axis)];
-  return q;
+/// For each axis of `joined`, the neighbouring axes of `parts` that it is the product of.
+std::optional<std::vector<Ints>> joined_axes(const Shape& parts, const Shape& joined,
+                                             const Inference& facts) {
+  std::vector<Ints> groups(joined.size());
+  std::size_t next = 0;
+  for (std::size_t axis = 0; axis < joined.size(); ++axis) {
+    const bool is_last = axis + 1 == joined.size();
+    Dim size = 1;
+    for (; next < parts.size() && (is_last || size != joined[axis]); ++next) {
+      size = facts.product({size, parts[next]});
+      groups[axis].push_back(static_cast<std::int64_t>(next));
+    }
+    if (size != joined[axis]) return std::nullopt;
+  }
+  return next == parts.size() ? std::optional(groups) : std::nullopt;
+}
+
+// Axes that a Reshape joins can be moved together before it.
+Outcome merge_transposes_across(const Node& outer, Patch& patch) {
+  const auto middle = outer.input(0).use_count() == 1 ? outer.input(0).producer() : std::nullopt;
+  if (!middle || !has_trait(*middle, Trait::reshapes)) return no_match;
+  const auto inner = exclusive_producer(middle->input(0), "Transpose");
+  if (!inner || &inner->graph() != &outer.graph()) return no_match;
+  const Inference& facts = patch.facts();
+  const auto first = permutation_of(*inner, facts);
+  const auto second = permutation_of(outer, facts);
+  const auto& parts = facts.shape(inner->output());
+  const auto& joined = facts.shape(middle->output());
+  const auto& wanted = facts.shape(outer.output());
+  if (!first || !second || !parts || !joined || !wanted) return no_match;
+  const auto groups = joined_axes(*parts, *joined, facts);
+  if (!groups) return decline("the node between them does more than join axes");
+  Ints order;
+  for (const std::int64_t axis : *second) {
+    const Ints& group = (*groups)[static_cast<std::size_t>(axis)];
+    order.insert(order.end(), group.begin(), group.end());
+  }
+  const Value moved = patch.op("Transpose", {inner->input(0)}, {{"perm", composed(*first, order)}});
+  const Value result = reshaped_to(moved, *wanted, patch);
+  return result ? patch.replace(outer, result)
+                : decline("no constant gives its shape at every size");
 }
 
 Outcome merge_transposes(const Node& outer, Patch& patch) {
   const auto inner = outer.input(0).producer_if("Transpose");
   if (!inner) return no_match;
-  const auto perm = composed_permutation(*inner, outer, patch.facts());
-  if (!perm) return decline("perm is invalid, or omitted on an unknown rank");
-  if (std::ranges::is_sorted(*perm)) return patch.replace(outer, inner->input(0));
-  return patch.replace(outer, patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}}));
-}
-
-// An element-wise operator does not care about layout, so the Transposes on both sides of it can
-// meet.
-Outcome merge_transposes_around(const Node& outer, Patch& patch) {
-  const auto middle = outer.input(0).use_count() == 1 ? outer.input(0).producer() : std::nullopt;
-  if (!middle || !has_trait(*middle, Trait::elementwise) || has_trait(*middle, Trait::random) ||
-      middle->output_count() != 1 || std::ranges::count(middle->inputs(), middle->input(0)) != 1) {
-    return no_match;
+  const auto first = permutation_of(*inner, patch.facts());
+  const auto second = permutation_of(outer, patch.facts());
+  if (!first || !second || first->size() != second->size()) {
+    return decline("perm is invalid, or omitted on an unknown rank");
   }
-  const auto inner = exclusive_producer(middle->input(0), "Transpose");
-  const auto perm = inner ? composed_permutation(*inner, outer, patch.facts()) : std::nullopt;
-  if (!perm) return no_match;
-  auto inputs = middle->inputs();
-  inputs.front() = patch.op("Transpose", {inner->input(0)}, {{"perm", *perm}});
-  const Node moved = patch.node({.op_type = middle->op_type(),
-                                 .inputs = inputs,
-                                 .attributes = middle->attributes(),
-                                 .domain = middle->domain()});
-  return patch.replace(outer, moved.output());
+  const Ints perm = composed(*first, *second);
+  if (std::ranges::is_sorted(perm)) return patch.replace(outer, inner->input(0));
+  return patch.replace(outer, patch.op("Transpose", {inner->input(0)}, {{"perm", perm}}));
 }
 
 bool is_unsigned(DataType dtype) { return to_string(dtype).starts_with('u'); }
@@ -173,7 +197,7 @@ Outcome rejoin_split(const Node& concat, Patch& patch) {
 void add_layout_chains(Rules& rules) {
   rules.insert(rules.end(),
                {{"merge-transposes", {"Transpose"}, merge_transposes},
-                {"merge-transposes-around", {"Transpose"}, merge_transposes_around},
+                {"merge-transposes-across", {"Transpose"}, merge_transposes_across},
                 {"merge-reshapes", roots_with(Trait::reshapes, {"Transpose"}), merge_reshapes},
                 {"merge-casts", {"Cast"}, merge_casts},
                 {"merge-concats", {"Concat"}, merge_concats},

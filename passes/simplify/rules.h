@@ -2,6 +2,7 @@
 
 #include "folding/folding.h"
 #include "onnx_surgeon/toolkit.h"
+#include "regions.h"
 #include "steps.h"
 
 namespace onnx_surgeon::rules {
@@ -11,10 +12,23 @@ using Rules = std::vector<Rule>;
 /// The operators with any of these traits, and `others`, as a rule's roots.
 std::vector<std::string> roots_with(Trait any, std::vector<std::string> others = {});
 
+/// Notes of the rules that look further ahead than the driver follows changes.
+struct Lookahead {
+  RegionFinder regions;
+  /// An If was judged by nodes that had not been simplified yet.
+  bool left_an_if = false;
+
+  bool asks_for_another_run() const { return left_an_if || regions.is_outdated(); }
+};
+
 void add_no_ops(Rules& rules);
 void add_duplicates(Rules& rules, folding::WeightPool& pool);
 void add_shape_arithmetic(Rules& rules);
 void add_layout_chains(Rules& rules);
+void add_transpose_moves(Rules& rules, const std::shared_ptr<Lookahead>& lookahead);
+void add_shuffles(Rules& rules);
+void add_control_flow(Rules& rules, const std::shared_ptr<Lookahead>& lookahead);
+void add_neighbours(Rules& rules);
 void add_slicing(Rules& rules);
 void add_batched_transpose(Rules& rules);
 void add_composites(Rules& rules, const std::shared_ptr<StepFinder>& steps);
@@ -41,6 +55,8 @@ inline std::optional<std::int64_t> known_axis(std::int64_t axis, std::optional<s
 std::optional<double> scalar_of(const Inference& facts, const Value& value);
 /// Whether `value` is a constant, every element of which is `number`.
 bool is_filled_with(const Inference& facts, const Value& value, double number);
+/// Whether a Pad fills with zeros.
+bool adds_zeros(const Node& pad, const Inference& facts);
 /// A Transpose's permutation, if it is valid and, where it is omitted, the rank is known.
 std::optional<Ints> permutation_of(const Node& transpose, const Inference& facts);
 /// A constant with which Reshape gives `source` the shape `wanted`, at any sizes, if there is one.

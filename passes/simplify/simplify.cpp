@@ -31,7 +31,8 @@ void guard(Rule& rule) {
 }
 
 Rules all_rules(folding::Folder& folder, folding::WeightPool& pool,
-                const std::shared_ptr<StepFinder>& steps) {
+                const std::shared_ptr<StepFinder>& steps,
+                const std::shared_ptr<Lookahead>& lookahead) {
   Rules rules = folder.rules();
   rules.insert(rules.begin(), {"inline-function", {}, inline_function});
   const std::size_t first_guarded = rules.size();
@@ -39,10 +40,14 @@ Rules all_rules(folding::Folder& folder, folding::WeightPool& pool,
   add_duplicates(rules, pool);
   add_shape_arithmetic(rules);
   add_layout_chains(rules);
+  add_transpose_moves(rules, lookahead);
+  add_shuffles(rules);
+  add_control_flow(rules, lookahead);
   add_slicing(rules);
   add_batched_transpose(rules);
   add_composites(rules, steps);
   add_layer_fusions(rules);
+  add_neighbours(rules);
   add_scale_folding(rules, steps);
   std::for_each(rules.begin() + static_cast<std::ptrdiff_t>(first_guarded), rules.end(), guard);
   return rules;
@@ -74,7 +79,8 @@ std::vector<std::string> simplify_rules() {
   folding::WeightPool pool;
   folding::Folder folder(budget, false, &pool);
   std::vector<std::string> names;
-  for (const Rule& rule : rules::all_rules(folder, pool, nullptr)) names.push_back(rule.name);
+  for (const Rule& rule : rules::all_rules(folder, pool, nullptr, nullptr))
+    names.push_back(rule.name);
   return names;
 }
 
@@ -89,9 +95,11 @@ Report simplify(Model& model, const SimplifyOptions& options) {
                                        options.trust_dim_names};
   const bool merges_weights = !is_skipped("merge-equal-weights");
   std::shared_ptr<rules::StepFinder> steps;
+  std::shared_ptr<rules::Lookahead> lookahead;
   const auto make_rules = [&](folding::Folder& folder, folding::WeightPool& pool) {
     steps = std::make_shared<rules::StepFinder>();
-    rules::Rules chosen = rules::all_rules(folder, pool, steps);
+    lookahead = std::make_shared<rules::Lookahead>();
+    rules::Rules chosen = rules::all_rules(folder, pool, steps, lookahead);
     std::erase_if(chosen, [&](const Rule& rule) { return is_skipped(rule.name); });
     chosen.insert(chosen.end(), options.extra_rules.begin(), options.extra_rules.end());
     return chosen;
@@ -100,9 +108,18 @@ Report simplify(Model& model, const SimplifyOptions& options) {
   const Census before = take_census(model);
   Transaction transaction(model);
   Report report = folding::run_rules(model, folding_options, merges_weights, make_rules);
-  if (steps->is_outdated()) {
-    folding_options.explain = false;
+  // A run that changes nothing ends this, and few models need a second.
+  constexpr int most_runs = 4;
+  std::size_t changes = report.changes;
+  for (int run = 1; run < most_runs && changes > 0 &&
+                    (steps->is_outdated() || lookahead->asks_for_another_run());
+       ++run) {
+    // Only the last run knows which nodes stay.
+    std::erase_if(report.notes, [](const std::string& note) {
+      return note.find(" stays: ") != std::string::npos;
+    });
     Report more = folding::run_rules(model, folding_options, merges_weights, make_rules);
+    changes = more.changes;
     more.warnings.clear();
     report.counts.erase("left unfolded");
     report.append(more);

@@ -9,7 +9,7 @@ const std::vector<Motif>& all_motifs() {
   static const std::vector<Motif> motifs = [] {
     std::vector<Motif> all;
     for (const auto& group : {layout_motifs(), layer_motifs(), dynamic_motifs(), typed_motifs(),
-                              transformer_motifs()}) {
+                              transformer_motifs(), movement_motifs()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

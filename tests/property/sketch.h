@@ -89,6 +89,7 @@ std::vector<Motif> layer_motifs();
 std::vector<Motif> dynamic_motifs();
 std::vector<Motif> typed_motifs();
 std::vector<Motif> transformer_motifs();
+std::vector<Motif> movement_motifs();
 
 /// A scale or shift by a constant.
 Value affine_step(Sketch& s, Value x);
