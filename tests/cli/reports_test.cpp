@@ -72,6 +72,7 @@ TEST_CASE("the page on reports lists the keys that each pass counts") {
            {{"simplify", {{"max-growth", "0"}}}},
            {{"fold-constants", {{"max-growth", "0"}}}},
            {inlining, {"set-opset", {{"version", "18"}}}, {"fp16"}, {"fp32"}, {"bf16"}},
+           {inlining, {"set-opset", {{"version", "23"}}}, {"fuse-attention"}},
            {inlining, {"extract", {{"output", "y"}}}, {"set-shapes", {{"batch", "3"}}}},
            {{"freeze-input", {{"value", "spare=1"}}}, {"rename", {{"from", "x"}, {"to", "z"}}}},
            {{"merge", {{"file", other}}}, {"partition", {{"target", "bnns"}}}}}) {
