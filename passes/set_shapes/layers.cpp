@@ -175,6 +175,24 @@ void carry_grouped_product(const NodeProof& step) {
   step.result(*layout);
 }
 
+/// The positions, or else the tables, have a row for each sample.
+void carry_rotation(const NodeProof& step) {
+  const auto layout = step.layout(0);
+  if (!layout) NodeProof::gives_up("what it rotates holds no samples, though another input does");
+  step.require_axis(*layout, 0);
+  for (std::size_t input = 1; input < step.node.input_count(); ++input) {
+    if (!step.node.input(input)) continue;
+    if (input < 3 && step.node.input(3)) {
+      step.require_fixed(input);
+    } else if (!step.layout(input)) {
+      step.spread(input, 0, step.node.input(0));
+    } else if (step.layout(input) != layout) {
+      NodeProof::gives_up("its inputs hold the batch in different ways");
+    }
+  }
+  step.result(*layout);
+}
+
 /// The batch's letter must stand at the batch axis wherever it stands, and reach the result.
 void carry_einsum(const NodeProof& step) {
   std::string equation = step.node.string_attribute("equation", "");
@@ -252,6 +270,7 @@ void add_layer_rules(BatchRules& rules) {
   add_rule(rules, carry_matrix_product, {"MatMul", "MatMulInteger", "QLinearMatMul"});
   add_rule(rules, carry_gemm, {"Gemm"});
   add_rule(rules, carry_grouped_product, {"GroupedMatMul"});
+  add_rule(rules, carry_rotation, {"RotaryEmbedding"});
   add_rule(rules, carry_einsum, {"Einsum"});
   add_rule(rules, refuse_whole_tensor, {"DynamicQuantizeLinear", "Unique"});
 }

@@ -138,6 +138,20 @@ TEST_CASE("a class token and a first state are repeated for each sample") {
   }
 }
 
+TEST_CASE("a rotary embedding's tables, or its positions, are repeated for each sample") {
+  check_batched(R"(
+    g (float[1,3,2,2] x) => (float[1,3,2,2] y) <float[1,2,1] c = {0.6,0}, float[1,2,1] s = {0.8,1}> {
+      y = RotaryEmbedding(x, c, s)
+    })",
+                23);
+  check_batched(R"(
+    g (float[1,3,2,2] x) => (float[1,3,2,2] y)
+      <float[2,1] c = {0.6,0}, float[2,1] s = {0.8,1}, int64[1,2] positions = {1,0}> {
+      y = RotaryEmbedding(x, c, s, positions)
+    })",
+                23);
+}
+
 TEST_CASE("sizes that are computed from shapes are told from those written in") {
   for (const std::string first : {"n", "one"}) {
     check_batched(R"(
