@@ -95,6 +95,9 @@ Dim sliced_size(Symbols& symbols, const Dim& size, const Dim& start, const Dim& 
     if (symbols.is_non_negative(count) || (start == 0 && last == size)) return count;
   }
   if (step.number() == 1 && start == 0 && last == size && is_open) return size;
+  // As a table of positions is cut to the length of the text.
+  if (step.number() == 1 && start == 0 && size.size() > 0 && symbols.is_non_negative(last))
+    return symbols.at_most(last, *size.size());
   return symbols.opaque("slice", {size, start, last, step});
 }
 

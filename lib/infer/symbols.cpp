@@ -222,10 +222,10 @@ Dim Symbols::broadcast(const Dim& a, const Dim& b) {
   }
   if (a.number() || b.number()) return a.number() ? a : b;
   if (a.is_unknown() || b.is_unknown()) return {};
-  // Where a size is 0, whatever stands in for it must be 1, or the node fails.
+  // Where a size differs from what stands in for it, the latter must be 1, or the node fails.
   for (const auto& [one, other] : {std::pair(a, b), std::pair(b, a)}) {
-    const auto found = unless_zero_of_.find(one.symbol());
-    if (found != unless_zero_of_.end() && found->second == other) return other;
+    const auto found = stand_in_for_.find(one.symbol());
+    if (found != stand_in_for_.end() && found->second == other) return other;
   }
   // Either may be 1. Naming the result by its set of sources makes broadcasting again a no-op.
   std::vector<std::string> sources;
@@ -250,7 +250,13 @@ Dim Symbols::broadcast(const Dim& a, const Dim& b) {
 Dim Symbols::unless_zero(const Dim& size, const Dim& otherwise) {
   const Dim result = opaque("unless 0", {size, otherwise});
   if (!may_vanish(otherwise)) note_positive(result);
-  if (!result.is_unknown()) unless_zero_of_.emplace(result.symbol(), size);
+  if (!result.is_unknown()) stand_in_for_.emplace(result.symbol(), size);
+  return result;
+}
+
+Dim Symbols::at_most(const Dim& size, std::int64_t limit) {
+  const Dim result = opaque("at most", {size, limit});
+  if (!result.is_unknown()) stand_in_for_.emplace(result.symbol(), size);
   return result;
 }
 

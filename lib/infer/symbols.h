@@ -53,6 +53,8 @@ class Symbols {
   Dim opaque(const std::string& function, const std::vector<Dim>& arguments);
   /// `size`, or `otherwise` where that is 0.
   Dim unless_zero(const Dim& size, const Dim& otherwise);
+  /// The smaller of `size` and a positive `limit`.
+  Dim at_most(const Dim& size, std::int64_t limit);
 
   bool is_non_negative(const Dim& dim);
   bool is_positive(const Dim& dim) { return is_non_negative(subtract(dim, 1)); }
@@ -86,8 +88,8 @@ class Symbols {
   bool has_namesakes_ = false;
   /// How many axes of the inputs have had each name.
   std::unordered_map<std::string, std::size_t> name_counts_;
-  /// For each result of `unless_zero`, its first argument.
-  std::unordered_map<std::string, Dim> unless_zero_of_;
+  /// For each result of `unless_zero` and `at_most`, the size that it usually is.
+  std::unordered_map<std::string, Dim> stand_in_for_;
   /// For each quotient of `note_exact`, its dividend and divisor.
   std::unordered_map<std::string, std::pair<Dim, Dim>> exact_quotients_;
   std::vector<Atom> atoms_;

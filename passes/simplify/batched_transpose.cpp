@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "rules.h"
 
@@ -45,6 +46,15 @@ Outcome unbatch_transpose(const Node& outer, Patch& patch) {
     if (result[leading + i] != merged[from]) return no_match;
     before[leading + from - kept] = merged[from];
     new_perm[leading + i] = static_cast<std::int64_t>(leading + from - kept);
+  }
+  // Only the first axes have a size to copy.
+  const auto is_open = [&](std::size_t axis) {
+    return axis < merged.size() && facts.may_vanish(result[axis]);
+  };
+  const auto axes = std::views::iota(std::size_t{0}, result.size());
+  if (facts.shape(outer.output()) != result && std::ranges::count_if(axes, is_open) > 1 &&
+      std::ranges::any_of(axes | std::views::drop(leading), is_open)) {
+    return decline("a size of 0 would be copied from another axis");
   }
 
   Value source = inner->input(0);

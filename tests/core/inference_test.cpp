@@ -184,6 +184,10 @@ TEST_CASE("inference: shapes as values") {
       // A width of 0 would copy the height.
       {sizes + "t = Concat<axis = 0>(N, im1, W)  y = Reshape(image, t)", "float32[n,?,?]"},
       {sizes + "t = Concat<axis = 0>(H, i1, i1)  y = Expand(x, t)", "float32[h,n,6]"},
+      {sizes + "first = Slice(four, i0, i1)  t = Slice(first, i0, H)  a = Squeeze(H, i0)  "
+               "b = Range(zero, a, one)  "
+               "e = Cast<to = 1>(b)  y = Add(t, e)",
+       "float32[h]"},
       {sizes + "t = Concat<axis = 0>(i2, H)  y = Tile(x, t)", "float32[2*n,6*h]"},
       {sizes + "t = Squeeze(H, i0)  y = Range(zero, t, one)  a = Range(one, t, three)", "int64[h]"},
       {sizes + "t = Concat<axis = 0>(N, i2_4, H)  y = Resize(image, , , t)", "float32[n,2,4,h]"},

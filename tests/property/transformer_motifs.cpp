@@ -96,7 +96,7 @@ Value rotary_embedding(Sketch& s) {
 
 // As dynamo turns attention's K.
 Value batched_transpose(Sketch& s) {
-  const Value x = s.filled_operand([](const Shape& shape) { return shape.size() == 4; });
+  const Value x = s.filled_operand(is_feature_map);
   const Value shape = s.op("Shape", {x});
   const auto sizes = [&](const Ints& axes) { return s.op("Gather", {shape, s.ints(axes)}); };
   const Value flat = s.op("Concat", {s.ints({-1}), sizes({2, 3})}, {{"axis", 0}});
