@@ -78,7 +78,7 @@ std::optional<View> before_scale(View view, const Node& node, const Sizes& sizes
 
 std::optional<View> before_reshape(const View& view, const Node& node, const Sizes& sizes) {
   const Shape source = sizes.of(node.input(0));
-  const View ordered{node.input(0), axes_in_order(source.size()), view.factor};
+  View ordered{node.input(0), axes_in_order(source.size()), view.factor};
   if (sizes.keeps_last_axes(node, 2)) {
     if (view.is_in_order()) return ordered;
     if (view.flipped().is_in_order()) return ordered.flipped();
