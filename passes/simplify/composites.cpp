@@ -52,9 +52,10 @@ std::optional<RmsDivision> root_mean_square_division(const Node& root, const Inf
       Div(x, divisor) |
       Mul(x, Reciprocal(divisor) | Div(1, divisor) | Pow(divisor, -1) | Pow(sum, -0.5)))");
   // Most products are told from this one without a search.
-  const auto may_be_the_factor = [](const Value& value) {
+  const auto may_be_the_factor = [&](const Value& value) {
     const auto node = value ? value.producer() : std::nullopt;
-    return node && node->is({"Sqrt", "Reciprocal", "Div", "Pow"});
+    if (node && node->is("Div")) return facts.constant(node->input(0)).has_value();
+    return node && node->is({"Sqrt", "Reciprocal", "Pow"});
   };
   if (!may_be_the_factor(root.input(0)) && !may_be_the_factor(root.input(1))) return std::nullopt;
   const auto found = pattern.match(root, facts);

@@ -157,8 +157,13 @@ Outcome slices_to_split(const Node& last, Patch& patch) {
     covered += lengths.emplace_back(*length);
   }
   if (covered != size || lengths.size() < 2) return no_match;
-  const Node split = Builder::before(earliest).node(
-      {"Split", {source}, {{"axis", axis}, {"split", lengths}}, lengths.size()});
+  // Checking it would load ONNX's definitions, which a patch's own nodes are spared.
+  const Node split =
+      Builder::before(earliest).node({.op_type = "Split",
+                                      .inputs = {source},
+                                      .attributes = {{"axis", axis}, {"split", lengths}},
+                                      .output_count = lengths.size(),
+                                      .unchecked = true});
   std::size_t part = 0;
   for (const auto& [start, slice] : by_start) patch.replace(slice, split.output(part++));
   return edited;
