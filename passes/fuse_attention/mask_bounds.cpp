@@ -78,6 +78,11 @@ Bounds at_corners(const Bounds& a, const Bounds& b, Operation operation) {
   return bounds;
 }
 
+Bounds greater_of(const Bounds& a, const Bounds& b) {
+  const double floor = std::max(least_in(a), least_in(b));
+  return floor == -unbounded ? hull(a, b) : Bounds{floor, std::max(a.high, b.high)};
+}
+
 Bounds truth(bool is_certain, bool is_impossible) {
   return is_certain ? exactly(1) : is_impossible ? exactly(0) : either_truth;
 }
@@ -91,10 +96,7 @@ std::optional<Bounds> combined(const Node& node, const Bounds& a, const Bounds& 
   if (node.is("Div") && least_in(b) > 0) return at_corners(a, b, std::divides());
   if (node.is("Or")) return Bounds{std::max(a.low, b.low), std::max(a.high, b.high)};
   if (node.is("Min")) return hull(a, b);
-  if (node.is("Max")) {
-    const double floor = std::max(least_in(a), least_in(b));
-    return floor == -unbounded ? hull(a, b) : Bounds{floor, std::max(a.high, b.high)};
-  }
+  if (node.is("Max")) return greater_of(a, b);
   if (node.is("Less")) return truth(less(a, b), at_most(b, a));
   if (node.is("Greater")) return truth(less(b, a), at_most(a, b));
   if (node.is("LessOrEqual")) return truth(at_most(a, b), less(b, a));
@@ -158,6 +160,11 @@ std::optional<Bounds> MaskBounds::computed(const Node& node, Part part, int dept
   if (node.is("Not")) return Bounds{1 - input(0).high, 1 - input(0).low};
   if (node.is("Neg") && !input(0).minus_infinity) return Bounds{-input(0).high, -input(0).low};
   if (node.is("Abs")) return Bounds{0, std::max(-least_in(input(0)), input(0).high)};
+  if (node.is("Clip")) {
+    Bounds bounds = input(0);
+    if (node.input(1)) bounds = greater_of(bounds, input(1));
+    return node.input(2) ? hull(bounds, input(2)) : bounds;
+  }
   if (node.is("Where") && node.input(2)) {
     const auto choice = input(0).only();
     return choice ? input(*choice != 0 ? 1 : 2) : hull(input(1), input(2));

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <string>
 
+#include "onnx_surgeon/shapes.h"
+
 namespace onnx_surgeon::attention {
 namespace {
 
@@ -119,6 +121,24 @@ Value repeated_along(Value value, std::int64_t axis, const Sizes& sizes) {
   return std::ranges::equal(before, after, agree) ? node->input(0) : Value();
 }
 
+/// Heads that a Gather repeats, as by the indices 0, 0, 1, 1.
+std::optional<SharedHeads> gathered_heads(View view, const Sizes& sizes) {
+  const auto node = view.value.producer_if("Gather");
+  const auto axis = static_cast<std::size_t>(view.perm[1]);
+  if (!node || normalize_axis(node->int_attribute("axis", 0), 4) != axis) return std::nullopt;
+  const auto tensor = sizes.facts().constant(node->input(1));
+  view.value = node->input(0);
+  if (!tensor || tensor->rank() != 1 || sizes.of(view.value).size() != 4) return std::nullopt;
+  const Ints indices = tensor->to_ints();
+  const std::int64_t count = view.shape(sizes)[1].size().value_or(0);
+  if (count == 0 || indices.empty() || std::ssize(indices) % count != 0) return std::nullopt;
+  std::int64_t head = 0;
+  for (const std::int64_t index : indices) {
+    if (index != head++ / (std::ssize(indices) / count)) return std::nullopt;
+  }
+  return SharedHeads{view, count};
+}
+
 }  // namespace
 
 bool View::is_in_order() const { return std::ranges::is_sorted(perm); }
@@ -199,6 +219,7 @@ std::optional<SharedHeads> shared_heads(const std::vector<View>& spellings, std:
   for (View view : spellings) {
     const Shape shape = view.shape(sizes);
     if (view.rank() == 4 && shape[1] == heads) {
+      if (auto gathered = gathered_heads(view, sizes)) return gathered;
       view.value = repeated_along(view.value, view.perm[1], sizes);
       if (view.value) return SharedHeads{view, 1};
     }

@@ -97,6 +97,9 @@ std::optional<std::vector<onnx_surgeon::Value>> onnx_surgeon::write_out_operator
     const Node& node, const Inference& facts, Builder& build) {
   auto results = opset::write_out_normalization(node, facts, build);
   if (const Value result = opset::write_out_arithmetic(node, facts, build)) results = {result};
+  if (const Value result = opset::write_out_attention(node, facts, build)) {
+    results.emplace(node.output_count()).front() = result;
+  }
   if (!results) {
     std::vector<Type> types;
     std::vector<Value> inputs = node.inputs();

@@ -52,4 +52,7 @@ std::size_t write_out_missing(const Model& model, Graph& scope, int target, Orig
 std::optional<std::vector<Value>> write_out_normalization(const Node& node, const Inference& facts,
                                                           Builder& build);
 
+/// The usual form of Attention in primitives: rank 4, without a cache. Otherwise null.
+Value write_out_attention(const Node& node, const Inference& facts, Builder& build);
+
 }  // namespace onnx_surgeon::opset

@@ -75,6 +75,13 @@ void check_attention_case(const RuleCase& each) {
   CHECK_FALSE(op_counts(model).contains("Attention"));
   check_results(each, original, model);
 
+  if (!options.onnxruntime_only) {
+    INFO("and forth again");
+    set_opset(model, {.version = 23});
+    CHECK(fuse_attention(model).counts.at("fused") == report.counts.at("fused"));
+    check_results(each, original, model);
+  }
+
   INFO("after simplify");
   Model simple = original.clone();
   simplify(simple);

@@ -104,6 +104,20 @@ TEST_CASE("softmax_precision, which TensorRT refuses, is written only on request
   }
 }
 
+TEST_CASE("set-opset writes the usual Attention out in a few nodes") {
+  const Model original = parse(R"(
+    g (float[b,4,3,4] q, float[b,2,5,4] k, float[b,2,5,6] v, float[3,5] bias) => (float[b,4,3,6] y) {
+      y = Attention<is_causal = 1>(q, k, v, bias)
+    })",
+                               23);
+  for (const int version : {11, 14, 22}) {
+    Model model = original.clone();
+    set_opset(model, {.version = version});
+    if (version == 22) CHECK(model.graph().node_count() <= 16);
+    check_same_results(original, model);
+  }
+}
+
 TEST_CASE("fuse-attention fails below opset 23, with the cure") {
   Model model = parse("g (float[2] x) => (float[2] y) { y = Softmax(x) }", 22);
   const Error error = error_of([&] { fuse_attention(model); });
