@@ -149,6 +149,7 @@ void declare_diff(Parser& parser) {
   auto& diff = parser.command.emplace<DiffCommand>();
   add_text(parser.app, "A", diff.first, "", "The old model")->required();
   add_text(parser.app, "B", diff.second, "", "The new model")->required();
+  parser.app.add_flag("--stat", diff.stat, "Print only the summary");
   parser.app.add_flag("--json", diff.json, "Print JSON");
 }
 

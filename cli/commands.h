@@ -74,6 +74,7 @@ struct CheckCommand {
 struct DiffCommand {
   std::string first{};
   std::string second{};
+  bool stat = false;
   bool json = false;
 };
 

@@ -9,7 +9,7 @@
 #include "files.h"
 #include "inputs.h"
 #include "json.h"
-#include "onnx_surgeon/io.h"
+#include "onnx_surgeon/side_files.h"
 
 namespace onnx_surgeon::cli {
 namespace {
@@ -71,17 +71,15 @@ void report_files(const SavedFiles& saved, Terminal& terminal) {
                 "; remove them if no other model needs them, or save with --replace-data");
 }
 
-SavedFiles write_model(const Model& model, const EditCommand& command, Terminal& terminal) {
+SavedFiles write_model(const Model& model, SideFiles& side_files, const EditCommand& command,
+                       Terminal& terminal) {
   terminal.begin("writing");
   const SaveOptions options{
       .weights = storage_for(command),
       .progress = [&](std::uint64_t done, std::uint64_t total) { terminal.advance(done, total); },
       .replace_data = command.replace_data};
-  if (command.output == "-") {
-    save_descriptor(model, STDOUT_FILENO, options);
-    return {};
-  }
-  return save(model, command.output, options);
+  if (command.output == "-") return side_files.save_with_descriptor(model, STDOUT_FILENO, options);
+  return side_files.save_with(model, command.output, options);
 }
 
 }  // namespace
@@ -112,10 +110,11 @@ int execute(const EditCommand& command, Terminal& terminal) {
     report_time(step.pass, result.seconds);
     if (command.json) results.emplace_back(step.pass, result);
   };
+  SideFiles side_files;
   about_model(command.input, [&] { pipeline.run(model, options); });
 
   const auto edited = Clock::now();
-  const SavedFiles saved = write_model(model, command, terminal);
+  const SavedFiles saved = write_model(model, side_files, command, terminal);
   report_files(saved, terminal);
   report_time("save", since(edited));
   report_time("total", since(start));

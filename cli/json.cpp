@@ -53,6 +53,30 @@ Json json_of(const std::vector<std::filesystem::path>& files) {
   return list;
 }
 
+Json json_of(const DiffCounts& counts) {
+  return {{"removed", counts.removed}, {"added", counts.added}, {"changed", counts.changed}};
+}
+
+Json json_of(const DiffSummary& summary) {
+  const auto both = [](const auto& pair) {
+    return Json{{"before", pair.first}, {"after", pair.second}};
+  };
+  Json operators = Json::array();
+  for (const auto& [op_type, counts] : summary.operators) {
+    operators.push_back(
+        {{"operator", op_type}, {"before", counts.first}, {"after", counts.second}});
+  }
+  return {{"inputs", json_of(summary.inputs)},
+          {"outputs", json_of(summary.outputs)},
+          {"weights", json_of(summary.weights)},
+          {"nodes", json_of(summary.nodes)},
+          {"functions", json_of(summary.functions)},
+          {"other", json_of(summary.other)},
+          {"node_count", both(summary.node_count)},
+          {"weight_bytes", both(summary.weight_bytes)},
+          {"operators", operators}};
+}
+
 }  // namespace
 
 std::string edit_json(const StepResults& steps, const SavedFiles& saved) {
@@ -72,9 +96,12 @@ std::string edit_json(const StepResults& steps, const SavedFiles& saved) {
   return json_text(root);
 }
 
-std::string diff_json(const std::vector<Difference>& differences) {
+std::string diff_json(const std::vector<Difference>& differences, const DiffSummary& summary,
+                      bool only_stat) {
   constexpr std::array kinds{"removed", "added", "changed"};
-  Json root{{"equal", differences.empty()}, {"differences", Json::array()}};
+  Json root{{"equal", differences.empty()}, {"stat", json_of(summary)}};
+  if (only_stat) return json_text(root);
+  root["differences"] = Json::array();
   for (const Difference& each : differences) {
     root["differences"].push_back({{"kind", kinds.at(static_cast<std::size_t>(each.kind))},
                                    {"path", each.path},

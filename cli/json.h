@@ -17,7 +17,9 @@ namespace onnx_surgeon::cli {
 using StepResults = std::vector<std::pair<std::string, StepResult>>;
 
 std::string edit_json(const StepResults& steps, const SavedFiles& saved);
-std::string diff_json(const std::vector<Difference>& differences);
+/// With `only_stat`, the differences are not listed.
+std::string diff_json(const std::vector<Difference>& differences, const DiffSummary& summary,
+                      bool only_stat);
 std::string verify_json(const Verification& verification);
 /// `fault` is null for a valid model.
 std::string check_json(const Error* fault);

@@ -61,8 +61,10 @@ Error unknown_option(const std::string& name, const PassInfo* current, const Pas
   }
   if (!owners.empty()) {
     error = usage_error("--" + name + (current ? " is not its option" : " follows no pass"));
-    error.hint(fmt::format("an option belongs to the pass before it: put it after {}",
-                           fmt::join(owners, " or ")));
+    const bool is_verifys = globals.find_option("verify-" + name) != nullptr;
+    error.hint(fmt::format("an option belongs to the pass before it: put it after {}{}",
+                           fmt::join(owners, " or "),
+                           is_verifys ? "; for --verify, write --verify-" + name : ""));
   }
   if (error.hint().empty()) {
     Words known = flag_names(globals);

@@ -1,6 +1,7 @@
 // Examining models: the census, the cost, diff, choosing nodes, and reducing.
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 
 #include "bindings.h"
 #include "onnx_surgeon/census.h"
@@ -66,6 +67,27 @@ void bind_diff(nb::module_& module) {
       .def_ro("summary", &Difference::summary);
   module.def("diff", diff, "first"_a, "second"_a,
              "Values are matched by name, and nodes by their first output.");
+
+  nb::class_<DiffCounts>(module, "DiffCounts", "How many things of one kind differ.")
+      .def_ro("removed", &DiffCounts::removed)
+      .def_ro("added", &DiffCounts::added)
+      .def_ro("changed", &DiffCounts::changed);
+  nb::class_<DiffSummary>(module, "DiffSummary", "Each pair is the first model's and the second's.")
+      .def_ro("inputs", &DiffSummary::inputs)
+      .def_ro("outputs", &DiffSummary::outputs)
+      .def_ro("weights", &DiffSummary::weights)
+      .def_ro("nodes", &DiffSummary::nodes)
+      .def_ro("functions", &DiffSummary::functions)
+      .def_ro("other", &DiffSummary::other, "Opsets, metadata, annotations and orders.")
+      .def_ro("node_count", &DiffSummary::node_count)
+      .def_ro("weight_bytes", &DiffSummary::weight_bytes)
+      .def_ro("operators", &DiffSummary::operators, "Those whose counts differ.");
+  module.def(
+      "summarize_diff",
+      [](const Model& first, const Model& second) {
+        return summarize_diff(first, second, diff(first, second));
+      },
+      "first"_a, "second"_a, "What `diff --stat` prints.");
 }
 
 void bind_inspection(nb::module_& module) {

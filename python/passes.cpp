@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 
 #include <algorithm>
 
@@ -13,6 +14,7 @@
 #include "onnx_surgeon/passes/merge.h"
 #include "onnx_surgeon/passes/preproc.h"
 #include "onnx_surgeon/passes/simplify.h"
+#include "onnx_surgeon/passes/split.h"
 #include "onnx_surgeon/pipeline.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/replace.h"
@@ -209,7 +211,11 @@ Report call_pass(const PassInfo& pass, Model& model, const nb::args& positional,
     add_argument(pass, model, name, given, step.settings, memory);
   }
   if (!memory.model && memory.tensors.empty() && !memory.description && memory.samples.empty()) {
-    return run_steps(model, {step}, false).front();
+    // A side file is saved after its pass, and that may fail too.
+    Transaction transaction(model);
+    Report report = run_steps(model, {step}, false).front();
+    transaction.commit();
+    return report;
   }
   return call_with_memory(pass, model, step.settings, memory);
 }
@@ -330,6 +336,18 @@ void bind_passes(nb::module_& module) {
         return run_steps(model, load_recipe(path), verify);
       },
       "model"_a, "path"_a, nb::kw_only(), "verify"_a = false);
+
+  module.def(
+      "split",
+      [](const Model& model, std::vector<std::string> at, std::vector<std::string> types,
+         bool trust_dim_names) {
+        std::pair<Model, Model> parts(model.clone(), Model());
+        split(parts.first, parts.second,
+              {.at = std::move(at), .types = std::move(types), .trust_dim_names = trust_dim_names});
+        return parts;
+      },
+      "model"_a, "at"_a, nb::kw_only(), "types"_a = nb::tuple(), "trust_dim_names"_a = false,
+      "Both parts of `passes.split` in memory. The model is not changed.");
 
   module.def("simplify_rules", simplify_rules,
              "The rules that `skip=` of passes.simplify can name.");

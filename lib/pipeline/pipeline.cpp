@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "ir/access.h"
+#include "onnx_surgeon/side_files.h"
 #include "registry/data.h"
 
 namespace onnx_surgeon {
@@ -118,6 +119,7 @@ Pipeline::Pipeline(const std::vector<Step>& steps, const Registry& passes) : reg
 void Pipeline::run(Model& model, const PipelineOptions& options) const {
   // Verifying needs the operators too.
   const detail::OperatorScope scope(detail::Access::data(*registry_)->operators);
+  SideFiles side_files;
   Unused unused = given_names(options.verify);
   for (const Stage& stage : stages_) {
     if (options.before_step) options.before_step(stage.step);
@@ -143,6 +145,7 @@ void Pipeline::run(Model& model, const PipelineOptions& options) const {
     if (std::ranges::count(dims, name) == 0)
       throw unknown_name("no input has a dimension named", name, dims);
   }
+  side_files.commit();
 }
 
 }  // namespace onnx_surgeon

@@ -97,7 +97,8 @@ class RecipeReader {
     if (option.kind == OptionInfo::Kind::path) return is_file ? (folder_ / word).string() : word;
     if (option.name == pass.argument && (is(".yaml") || is(".yml"))) return folder_ / word;
     const auto assignment = split_assignment(word);
-    if (!assignment || !is_tensor_file(assignment->text)) return word;
+    const bool is_literal = option.assignment.ends_with("=TEXT");
+    if (!assignment || is_literal || !is_tensor_file(assignment->text)) return word;
     return assignment->name + "=" + (folder_ / assignment->text).string();
   }
 

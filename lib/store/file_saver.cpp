@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/data.h"
 #include "store/destination.h"
@@ -19,7 +20,7 @@ FileSaver::FileSaver(const Model& model, fs::path target, const SaveOptions& opt
       replaces_(::access(target_.c_str(), F_OK) == 0),
       is_mounted_(is_mount_point(target_)) {}
 
-SavedFiles FileSaver::save(bool reuses_old) {
+SavedFiles FileSaver::save(bool reuses_old, std::function<void()> when_written) {
   constexpr int most_attempts = 100;
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     // An unwritable folder should fail before any long work.
@@ -31,6 +32,7 @@ SavedFiles FileSaver::save(bool reuses_old) {
     write(plan.model, staged, plan);
     plan.require_unchanged_sources();
     shield_.throw_if_interrupted();
+    if (when_written) std::exchange(when_written, nullptr)();
     if (commit(plan, staged)) return outcome(plan);
   }
   throw Error(ErrorCode::io, "other programs keep changing its data files");

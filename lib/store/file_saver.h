@@ -14,7 +14,8 @@ class FileSaver {
   FileSaver(const Model& model, std::filesystem::path target, const SaveOptions& options);
 
   /// With `reuses_old`, the files of the model that is replaced are tried before OUT.data.
-  SavedFiles save(bool reuses_old);
+  /// `when_written` is called once, when only the renaming is left.
+  SavedFiles save(bool reuses_old, std::function<void()> when_written = {});
 
  private:
   SavePlan make_plan(bool reuses_old);

@@ -1,3 +1,5 @@
+#include "store/save.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -63,10 +65,11 @@ void require_input_survives(const Model& model, const Paths& doomed, const fs::p
 /// OUT.data cannot change while the old model needs it. So the new model is first saved beside it,
 /// and then copied to that name. A link would be quicker, but ONNX refuses to load through one.
 SavedFiles save_replacing_data(const Model& model, const fs::path& target,
-                               const SaveOptions& options) {
+                               const SaveOptions& options,
+                               const std::function<void()>& when_written) {
   Paths old = own_data_files(target);
   require_input_survives(model, old, target);
-  SavedFiles saved = FileSaver(model, target, options).save(true);
+  SavedFiles saved = FileSaver(model, target, options).save(true, when_written);
   try {
     remove_unused(old, target);
     const auto is_elsewhere = [&](const fs::path& path) { return path != data_path(target); };
@@ -97,7 +100,11 @@ void require_fitting_options(const fs::path& path, const SaveOptions& options) {
   }
 }
 
-SavedFiles save_to_path(const Model& model, const fs::path& path, const SaveOptions& options) {
+}  // namespace
+
+SavedFiles detail::save_to_path(const Model& model, const fs::path& path,
+                                const SaveOptions& options,
+                                const std::function<void()>& when_written) {
   std::error_code failure;
   const auto status = fs::status(path, failure);
   if (fs::is_directory(status) || !path.has_filename()) {
@@ -112,6 +119,7 @@ SavedFiles save_to_path(const Model& model, const fs::path& path, const SaveOpti
   }
   if (names_descriptor(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
     save_to_stream(model, path, options);
+    if (when_written) when_written();
     return {};
   }
   if (fs::exists(status) && ::access(path.c_str(), W_OK) != 0) {
@@ -121,15 +129,13 @@ SavedFiles save_to_path(const Model& model, const fs::path& path, const SaveOpti
   const fs::path folder = fs::absolute(path).parent_path();
   const fs::path real = fs::canonical(folder, failure);
   const fs::path target = (failure ? folder : real) / path.filename();
-  if (options.replace_data) return save_replacing_data(model, target, options);
-  return FileSaver(model, target, options).save(true);
+  if (options.replace_data) return save_replacing_data(model, target, options, when_written);
+  return FileSaver(model, target, options).save(true, when_written);
 }
-
-}  // namespace
 
 SavedFiles save(const Model& model, const fs::path& path, const SaveOptions& options) {
   try {
-    return save_to_path(model, path, options);
+    return save_to_path(model, path, options, {});
   } catch (Error& error) {
     error.at(path.string());
     throw;

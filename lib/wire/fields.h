@@ -29,7 +29,7 @@ enum : std::uint8_t { input = 1, output = 2, name = 3, op_type = 4, attribute = 
 namespace attribute {
 enum : std::uint8_t { name = 1, f = 2, i = 3, s = 4, t = 5, g = 6, floats = 7, ints = 8, strings = 9,
   tensors = 10, graphs = 11, type_proto = 14, type_protos = 15, type = 20, reference = 21,
-  sparse_tensor = 22, sparse_tensors = 23 };
+  sparse_tensor = 22, sparse_tensors = 23, doc_string = 13 };
 /// The field that holds the content, for each AttributeType.
 inline constexpr std::array<std::uint8_t, 15> by_type{0, f, i, s, t, g, floats, ints, strings, tensors,
   graphs, sparse_tensor, sparse_tensors, type_proto, type_protos};
@@ -37,7 +37,7 @@ inline constexpr std::array<std::uint8_t, 15> by_type{0, f, i, s, t, g, floats, 
 namespace tensor {
 enum : std::uint8_t { dims = 1, data_type = 2, segment = 3, float_data = 4, int32_data = 5,
   string_data = 6, int64_data = 7, name = 8, raw_data = 9, double_data = 10, uint64_data = 11,
-  external_data = 13, data_location = 14 };
+  doc_string = 12, external_data = 13, data_location = 14, metadata = 16 };
 }
 namespace sparse { enum : std::uint8_t { values = 1, indices = 2, dims = 3 }; }
 namespace value_info { enum : std::uint8_t { name = 1, type = 2, doc_string = 3, metadata = 4 }; }

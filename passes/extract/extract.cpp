@@ -2,8 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "needs.h"
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/fault_check.h"
+#include "onnx_surgeon/interface.h"
 #include "onnx_surgeon/passes/cleanup.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/toolkit.h"
@@ -30,12 +34,29 @@ Value cut_point(Graph& graph, const std::string& name) {
   return graph.value(name);
 }
 
-std::vector<Value> cut_points(Graph& graph, const std::vector<std::string>& names) {
+bool is_pattern(const Graph& graph, const std::string& word) {
+  return is_glob(word) && !graph.find_value(word);
+}
+
+/// `also` are candidates for a glob, before the results of nodes.
+std::vector<Value> cut_points(Graph& graph, const std::vector<std::string>& words,
+                              std::vector<Value> also) {
+  const std::string_view kind = also.empty() ? "result in the main graph" : "input or result";
+  if (std::ranges::any_of(words, [&](const auto& word) { return is_pattern(graph, word); })) {
+    for (const Value output : graph.outputs()) also.push_back(output);
+    for (const Node& node : graph.sorted_nodes()) {
+      for (const Value output : node.outputs()) {
+        if (output && !output.constant()) also.push_back(output);
+      }
+    }
+  }
   std::vector<Value> values;
   std::unordered_set<Value> seen;
-  for (const std::string& name : names) {
-    const Value value = cut_point(graph, name);
-    if (seen.insert(value).second) values.push_back(value);
+  for (const std::string& word : words) {
+    for (const Value value : is_pattern(graph, word) ? values_matching(word, also, kind)
+                                                     : std::vector{cut_point(graph, word)}) {
+      if (seen.insert(value).second) values.push_back(value);
+    }
   }
   return values;
 }
@@ -55,7 +76,9 @@ Types given_types(Graph& graph, const std::vector<std::string>& words) {
   Types types;
   for (const std::string& word : words) {
     const auto [name, text] = split_assignment(word, graph);
-    types[cut_point(graph, name)] = parse_type(text);
+    for (const Value value : cut_points(graph, {name}, graph.required_inputs())) {
+      if (value.name() == name || !types.contains(value)) types[value] = parse_type(text);
+    }
   }
   return types;
 }
@@ -69,7 +92,8 @@ bool is_complete(const Type& type) {
 /// The types of the new interface, found before the first edit.
 class Interface {
  public:
-  Interface(const Model& model, Types given) : facts_(model), types_(std::move(given)) {
+  Interface(const Model& model, const InferenceOptions& options, Types given)
+      : facts_(model, options), types_(std::move(given)) {
     for (const auto& [value, type] : types_) {
       if (are_compatible(type, facts_.type(value))) continue;
       throw Error(ErrorCode::shape_mismatch,
@@ -78,6 +102,8 @@ class Interface {
           .at(value);
     }
   }
+
+  const Inference& facts() const { return facts_; }
 
   const Type& type(Value value) {
     auto found = types_.find(value);
@@ -101,7 +127,7 @@ class Interface {
 /// Adds the results of nodes whose names fit `pattern`, in the order of the graph.
 void add_matches(Graph& graph, const std::string& pattern, Interface& interface,
                  std::vector<Value>& outputs, Remarks& warnings) {
-  if (graph.find_value(pattern) || pattern.find_first_of("*?[") == std::string::npos) {
+  if (!is_pattern(graph, pattern)) {
     outputs.push_back(cut_point(graph, pattern));
     return;
   }
@@ -160,8 +186,8 @@ void keep_only(Graph& graph, std::vector<Value> inputs, Remarks& warnings) {
   if (!unfed.empty()) {
     throw Error(ErrorCode::unsupported,
                 fmt::format("the part also needs {}", fmt::join(unfed, ", ")))
-        .hint("add that, or a later value on the same path, with " +
-              spell_option(OptionName("input", "inputs")) + "; or choose other outputs");
+        .hint(spell_flag("add-inputs") + " adds what it needs; or give " +
+              spell_option(OptionName("input", "inputs")) + " that, or a later value on its path");
   }
   graph.reorder_inputs(inputs);
 }
@@ -177,11 +203,12 @@ void require_a_cut(const ExtractOptions& options) {
 
 void declare_options(PassDeclaration<ExtractOptions> pass) {
   pass.validate(require_a_cut)
-      .option("input", &ExtractOptions::inputs,
-              "A value at which the part starts; by default, the inputs that it needs")
+      .option(
+          "input", &ExtractOptions::inputs,
+          "A name or glob of values at which the part starts; by default, the inputs that it needs")
       .field_name("inputs")
       .option("output", &ExtractOptions::outputs,
-              "A value at which the part ends; by default, the model's outputs")
+              "A name or glob of values at which the part ends; by default, the model's outputs")
       .field_name("outputs")
       .option("add-output", &ExtractOptions::add_outputs, "A name or glob of values to expose too")
       .field_name("add_outputs")
@@ -189,20 +216,30 @@ void declare_options(PassDeclaration<ExtractOptions> pass) {
               "NAME=float32[1,3,N], where a type cannot be inferred")
       .field_name("types")
       .assignment("NAME=float32[1,3,N]")
-      .syntax([](const std::string& word) { parse_type(word.substr(word.rfind('=') + 1)); });
+      .syntax([](const std::string& word) { parse_type(word.substr(word.rfind('=') + 1)); })
+      .option("add-inputs", &ExtractOptions::add_inputs,
+              "Whatever else the part needs becomes an input too")
+      .option("trust-dim-names", &ExtractOptions::trust_dim_names,
+              "Take axes of the inputs that have one name to have one size, so that no input is "
+              "kept for a size that another has");
 }
 
 }  // namespace
+
+std::vector<Value> find_cut_points(Graph& graph, const std::vector<std::string>& patterns) {
+  return cut_points(graph, patterns, {});
+}
 
 Report extract(Model& model, const ExtractOptions& options) {
   check_options(options, declare_options);
   const bool cuts = !options.inputs.empty() || !options.outputs.empty();
   Graph& graph = model.graph();
-  Interface interface(model, given_types(graph, options.types));
+  Interface interface(model, {.trust_dim_names = options.trust_dim_names},
+                      given_types(graph, options.types));
   Remarks warnings;
-  std::vector<Value> inputs = cut_points(graph, options.inputs);
+  std::vector<Value> inputs = cut_points(graph, options.inputs, graph.required_inputs());
   std::vector<Value> outputs =
-      options.outputs.empty() ? graph.outputs() : cut_points(graph, options.outputs);
+      options.outputs.empty() ? graph.outputs() : find_cut_points(graph, options.outputs);
   for (const std::string& pattern : options.add_outputs) {
     add_matches(graph, pattern, interface, outputs, warnings);
   }
@@ -217,6 +254,16 @@ Report extract(Model& model, const ExtractOptions& options) {
   const std::vector<Value> old_inputs = graph.inputs();
   const std::vector<Value> old_outputs = graph.outputs();
   const std::size_t old_nodes = graph.node_count();
+  Remarks notes;
+  if (cuts) {
+    const extracting::Cut cut{inputs, outputs, options.add_inputs};
+    for (const Value added : extracting::settle_needs(graph, interface.facts(), cut)) {
+      interface.require_type(added);
+      inputs.push_back(added);
+      notes.add("input " + quote(added.name()),
+                added.is_input() ? "kept, as the part needs it" : "added, as it crosses the cut");
+    }
+  }
   graph.set_outputs({});
   ValueMap fed;
   for (Value& input : inputs) {
@@ -246,6 +293,7 @@ Report extract(Model& model, const ExtractOptions& options) {
   report.counts = {{"nodes", graph.node_count()},
                    {"inputs", graph.required_inputs().size()},
                    {"outputs", outputs.size()}};
+  notes.append_to(report.notes);
   warnings.append_to(report.warnings);
   return report;
 }

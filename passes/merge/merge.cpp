@@ -4,9 +4,10 @@
 
 #include "imports.h"
 #include "onnx_surgeon/fault_check.h"
-#include "onnx_surgeon/io.h"
 #include "onnx_surgeon/registry.h"
+#include "onnx_surgeon/side_files.h"
 #include "onnx_surgeon/toolkit.h"
+#include "whole.h"
 
 namespace onnx_surgeon {
 namespace merging {
@@ -16,6 +17,8 @@ namespace {
 struct Link {
   Value source;
   Value input;
+  /// The source stays in the interface, as the input or output that it is.
+  bool stays = false;
 };
 
 std::vector<Link> links_by_name(const Graph& graph, const Graph& other) {
@@ -48,17 +51,46 @@ std::vector<Link> read_links(const Graph& graph, const Graph& other,
   return links;
 }
 
+/// Two frames of one type may still be in different colours.
+bool are_same_input(Value ours, Value theirs) {
+  if (!ours || !ours.is_input() || ours.type() != theirs.type() ||
+      ours.initializer() != theirs.initializer() || ours.sparse_initializer() ||
+      theirs.sparse_initializer())
+    return false;
+  const auto frame = describe_input(ours);
+  const auto other = describe_input(theirs);
+  return !frame || !other || frame == other;
+}
+
+/// Puts before `links` the inputs that both models have, unless a link feeds them.
+void share_inputs(const Graph& graph, const Graph& other, std::vector<Link>& links) {
+  std::unordered_set<Value> fed;
+  for (const Link& link : links) fed.insert(link.input);
+  std::vector<Link> shared;
+  for (const Value input : other.inputs()) {
+    const Value source = graph.find_value(input.name());
+    if (!fed.contains(input) && are_same_input(source, input))
+      shared.push_back({source, input, true});
+  }
+  links.insert(links.begin(), shared.begin(), shared.end());
+}
+
 /// Checks that each source fits its input, and returns what the inputs' symbols stand for.
 Substitutions match_types(const Model& model, const std::vector<Link>& links, Report& report) {
   const Inference facts(model);
   Substitutions symbols;
-  for (const auto& [source, input] : links) {
+  Remarks shared;
+  for (const auto& [source, input, stays] : links) {
     const Type type = facts.declarable_type(source);
     const std::string both =
         fmt::format("{} is {}, and {} needs {}", quote(source.name()), to_string(type),
                     quote(input.name()), to_string(input.type()));
     if (!are_compatible(type, input.type())) throw Error(ErrorCode::shape_mismatch, both);
-    report.notes.push_back(fmt::format("{} feeds {}", quote(source.name()), quote(input.name())));
+    if (stays && source.is_input()) {
+      shared.add("input " + quote(source.name()), "feeds both models");
+    } else {
+      report.notes.push_back(fmt::format("{} feeds {}", quote(source.name()), quote(input.name())));
+    }
     if (!type.shape() || !input.shape()) continue;
     bool may_differ = false;
     for (std::size_t axis = 0; axis < type.shape()->size(); ++axis) {
@@ -69,6 +101,7 @@ Substitutions match_types(const Model& model, const std::vector<Link>& links, Re
     }
     if (may_differ) report.warnings.push_back(both + ": other sizes may fail");
   }
+  shared.append_to(report.notes);
   return symbols;
 }
 
@@ -84,7 +117,7 @@ std::unordered_set<std::string> interface_symbols(const Graph& graph) {
 }
 
 /// Equal symbols suggest equal sizes, so those that the two models share by chance are parted.
-void translate_symbols(const Graph& graph, Graph& other, Substitutions symbols) {
+void part_symbols(const Graph& graph, const Graph& other, Substitutions& symbols) {
   const auto ours = interface_symbols(graph);
   const auto theirs = interface_symbols(other);
   for (const std::string& symbol : theirs) {
@@ -93,6 +126,9 @@ void translate_symbols(const Graph& graph, Graph& other, Substitutions symbols) 
     while (ours.contains(fresh) || theirs.contains(fresh)) fresh += "_2";
     symbols.emplace(symbol, fresh);
   }
+}
+
+void translate_symbols(Graph& other, const Substitutions& symbols) {
   if (symbols.empty()) return;
   for (const Graph* inner : graphs_under(other)) {
     for (const Value value : values_of(*inner)) {
@@ -114,16 +150,31 @@ void make_way(Graph& graph, const std::unordered_set<std::string>& names) {
   }
 }
 
+/// The two parts of a model may each hold a copy of one weight, such as a tied embedding.
+void share_weights(Graph& graph, const Graph& other, const ValueMap& copies) {
+  for (const Value weight : other.initializers()) {
+    const Value ours = graph.find_value(weight.name());
+    const auto copy = copies.find(weight);
+    if (!ours || copy == copies.end() || copy->second == ours || copy->second.is_output() ||
+        !weight.constant() || ours.constant() != weight.constant())
+      continue;
+    move_readers(copy->second, ours);
+    erase_unused({copy->second});
+  }
+}
+
 using Renamings = std::vector<std::pair<std::string, std::string>>;
 
 /// Returns what the other's inputs and outputs are now called.
 Renamings append_graph(Graph& graph, const Graph& other, const std::vector<Link>& links,
                        Report& report) {
   ValueMap values;
+  std::unordered_set<Value> sources;
   std::unordered_set<Value> consumed;
-  for (const auto& [source, input] : links) {
+  for (const auto& [source, input, stays] : links) {
     values[input] = source;
-    consumed.insert(source);
+    sources.insert(source);
+    if (!stays) consumed.insert(source);
   }
   std::vector<Value> outputs = graph.outputs();
   std::erase_if(outputs, [&](Value output) { return consumed.contains(output); });
@@ -156,12 +207,13 @@ Renamings append_graph(Graph& graph, const Graph& other, const std::vector<Link>
   const std::vector<Value> originals = other.outputs();
   for (std::size_t index = 0; index < results.size(); ++index) {
     Value& result = results[index];
-    if (consumed.contains(result)) result = build.op("Identity", {result});
+    if (sources.contains(result)) result = build.op("Identity", {result});
     ValueInfo(originals[index]).give_to(result);
     if (!originals[index].is_input()) note_clash(originals[index], result);
     outputs.push_back(result);
   }
   graph.set_outputs(outputs);
+  share_weights(graph, other, values);
   return renamings;
 }
 
@@ -169,9 +221,9 @@ Renamings append_graph(Graph& graph, const Graph& other, const std::vector<Link>
 void prune_linked_records(Model& model, Model& other, const std::vector<Link>& links) {
   std::vector<Value> outputs;
   std::vector<Value> inputs;
-  for (const auto& [source, input] : links) {
-    if (!source.is_input()) outputs.push_back(source);
-    inputs.push_back(input);
+  for (const auto& [source, input, stays] : links) {
+    if (!source.is_input() && !stays) outputs.push_back(source);
+    if (!source.is_input() || !stays) inputs.push_back(input);
   }
   prune_records(model, outputs);
   prune_records(other, inputs);
@@ -204,16 +256,25 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
   const FaultCheck faults(model);
   const bool other_was_sound = FaultCheck(other).was_sound();
   Graph& graph = model.graph();
-  const std::vector<Link> links = connect.empty() ? links_by_name(graph, other.graph())
-                                                  : read_links(graph, other.graph(), connect);
+  const std::optional<Whole> whole = take_whole(other);
+  std::vector<Link> links = connect.empty() ? links_by_name(graph, other.graph())
+                                            : read_links(graph, other.graph(), connect);
+  for (Link& link : links) {
+    link.stays =
+        whole && link.source.is_output() && whole->outputs.contains(printable(link.source.name()));
+  }
+  share_inputs(graph, other.graph(), links);
   if (links.empty()) {
     report.warnings.emplace_back("the models run side by side; " + spell_option("connect") +
                                  " joins them");
   }
-  translate_symbols(graph, other.graph(), match_types(model, links, report));
+  Substitutions symbols = match_types(model, links, report);
+  if (!whole) part_symbols(graph, other.graph(), symbols);
+  translate_symbols(other.graph(), symbols);
   adopt_functions(model, other, report);
   prune_linked_records(model, other, links);
   rename_records(other, append_graph(graph, other.graph(), links, report));
+  if (whole) whole->restore_order(graph);
   model.set_metadata(joined(model.metadata(), other.metadata(), report));
   graph.set_metadata(joined(graph.metadata(), other.graph().metadata(), report));
   const Inference facts =
@@ -231,7 +292,7 @@ Report append(Model& model, Model other, const std::vector<std::string>& connect
 Report merge(Model& model, const MergeOptions& options) {
   if (options.file.empty())
     throw Error(ErrorCode::invalid_argument, "give the other model as " + spell_option("file"));
-  return merging::append(model, load(options.file), options.connect);
+  return merging::append(model, SideFiles::read(options.file), options.connect);
 }
 
 Report merge(Model& model, const Model& other, const MergeOptions& options) {

@@ -85,11 +85,47 @@ void describe_output(const Proof& proof, Value output, Remarks& remarks) {
                      : "has no batch axis");
 }
 
+/// For a model whose batch was open already, and whose inputs now have the batch of the proof:
+/// whether the outputs that the proof did not reach grow with it. Where inference cannot tell, the
+/// model is believed if it declares so, with the symbol `name`.
+bool lost_outputs_follow(const Model& model, const Proof& proof,
+                         const std::vector<BatchedInput>& inputs, const std::string& name) {
+  constexpr std::int64_t factor = 3;
+  std::vector<std::pair<Value, std::optional<Shape>>> lost;
+  for (const Value output : model.graph().outputs()) {
+    if (proof.is_lost(output)) lost.emplace_back(output, proof.facts.shape(output));
+  }
+  if (lost.empty()) return true;
+  const Model larger = model.clone();
+  for (const auto& [input, shape] : shapes_with(inputs, proof.batch.old_size * factor))
+    larger.graph().input(input.name()).set_type(input.type().with_shape(shape));
+  const Inference facts(larger);
+  return std::ranges::all_of(lost, [&](const auto& entry) {
+    const auto& [output, before] = entry;
+    const auto& after = facts.shape(larger.graph().value(output.name()));
+    const auto size_in = [](const std::optional<Shape>& shape, std::size_t axis) {
+      return shape && axis < shape->size() ? (*shape)[axis].size() : std::nullopt;
+    };
+    const Shape declared = output.shape().value_or(Shape(before ? before->size() : 0));
+    for (std::size_t axis = 0; axis < declared.size(); ++axis) {
+      const auto one = size_in(before, axis);
+      const auto more = size_in(after, axis);
+      if (one && more ? *one > 0 && *more / factor == *one
+                      : !name.empty() && declared[axis].symbol() == name)
+        return true;
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 std::vector<BatchedInput> batched_inputs(const Graph& graph, Report& report) {
   const Value leader = batch_leader(graph);
   const Dim old = leader.shape()->front();
+  const auto is_other_axis = [&](const Dim& dim) {
+    return !dim.symbol().empty() && std::ranges::count(*leader.shape(), dim) > 0;
+  };
   std::vector<BatchedInput> batched{{leader, 0}};
   for (const Value input : graph.required_inputs()) {
     if (input == leader || !has_axes(input)) continue;
@@ -97,12 +133,13 @@ std::vector<BatchedInput> batched_inputs(const Graph& graph, Report& report) {
     const auto named = old.symbol().empty() ? shape.end() : std::ranges::find(shape, old);
     if (named != shape.end()) {
       batched.push_back({input, static_cast<std::size_t>(named - shape.begin())});
-    } else if (!shape[0].size() || shape[0].size() == old.size()) {
+    } else if (!is_other_axis(shape[0]) && (!shape[0].size() || shape[0].size() == old.size())) {
       batched.push_back({input, 0});
     } else {
-      report.warnings.push_back(
-          fmt::format("input {} does not start with the batch axis, and stays {}",
-                      quote(input.name()), to_string(shape)));
+      // Where the batch is open, the model itself says that this input has none.
+      (old.size() ? report.warnings : report.notes)
+          .push_back(fmt::format("input {} does not start with the batch axis, and stays {}",
+                                 quote(input.name()), to_string(shape)));
     }
   }
   return batched;
@@ -139,6 +176,8 @@ void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim&
     if (!proof.is_lost(output) && !output.is_input())
       outputs.emplace_back(output, batched_type(proof, output));
   }
+  const bool is_sound =
+      batch.was_dynamic && !force && lost_outputs_follow(model, proof, inputs, old.symbol());
   for (const auto& [input, shape] : declared) input.set_type(input.type().with_shape(shape));
   reshape_inputs(model, shapes);
   for (const auto& [output, type] : outputs) output.set_type(type);
@@ -149,7 +188,7 @@ void set_batch(Model& model, const std::vector<BatchedInput>& inputs, const Dim&
   report.notes.push_back(fmt::format("batch {} is now {}, after {} to constants", to_string(old),
                                      to_string(size), counted(edits, "edit")));
   notes.append_to(report.notes);
-  proof.warnings.append_to(report.warnings);
+  if (!is_sound) proof.warnings.append_to(report.warnings);
 }
 
 }  // namespace onnx_surgeon::resizing

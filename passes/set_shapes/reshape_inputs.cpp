@@ -1,5 +1,7 @@
 #include "reshape_inputs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "onnx_surgeon/toolkit.h"
@@ -33,6 +35,15 @@ bool changes_numbers(const InputShapes& shapes) {
 }
 
 }  // namespace
+
+void require_default_fits(Value input, const Shape& shape) {
+  const auto fallback = input.initializer();
+  if (!fallback || are_compatible(fallback->type(), input.type().with_shape(shape))) return;
+  throw Error(ErrorCode::shape_mismatch,
+              fmt::format("it is {} with a default, and cannot take the shape {}",
+                          to_string(input.type()), to_string(shape)))
+      .at(input);
+}
 
 void reshape_inputs(Model& model, const InputShapes& shapes) {
   const Substitutions symbols = changed_symbols(shapes);

@@ -13,6 +13,9 @@ using InputShapes = std::vector<std::pair<Value, Shape>>;
 /// Gives inputs new shapes, and takes from every other declared type what may no longer be true.
 void reshape_inputs(Model& model, const InputShapes& shapes);
 
+/// Throws if the input has a default of another shape.
+void require_default_fits(Value input, const Shape& shape);
+
 struct BatchedInput {
   Value value;
   std::size_t axis = 0;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "named_dims.h"
 #include "onnx_surgeon/fault_check.h"
+#include "onnx_surgeon/interface.h"
 #include "onnx_surgeon/registry.h"
 #include "onnx_surgeon/toolkit.h"
 #include "reshape_inputs.h"
@@ -13,33 +15,41 @@ namespace onnx_surgeon {
 namespace resizing {
 namespace {
 
-std::pair<Value, Shape> read_shape(const Graph& graph, const std::string& word) {
-  const std::vector<Value> required = graph.required_inputs();
-  const auto [name, text] = required.size() == 1 && word.find('=') == std::string::npos
-                                ? Assignment{required[0].name(), word}
-                                : split_assignment(word, graph);
-  const Value input = graph.input(name);
-  const Shape shape = parse_shape(text);
+void require_shape_fits(Value input, const Shape& shape) {
   const Type& type = input.type();
-  const auto fallback = input.initializer();
-  if (!type.is_tensor() || type.rank().value_or(shape.size()) != shape.size() ||
-      (fallback && !are_compatible(fallback->type(), type.with_shape(shape)))) {
-    throw Error(ErrorCode::shape_mismatch,
-                fmt::format("it is {}{}, and cannot take the shape {}", to_string(type),
-                            fallback ? " with a default" : "", to_string(shape)))
+  if (!type.is_tensor() || type.rank().value_or(shape.size()) != shape.size()) {
+    throw Error(ErrorCode::shape_mismatch, fmt::format("it is {}, and cannot take the shape {}",
+                                                       to_string(type), to_string(shape)))
         .at(input);
   }
-  return {input, shape};
+  require_default_fits(input, shape);
 }
 
 InputShapes read_shapes(const Graph& graph, const std::vector<std::string>& words) {
+  const std::vector<Value> required = graph.required_inputs();
+  std::vector<Assignment> assignments;
+  std::unordered_set<std::string> names;
+  for (const std::string& word : words) {
+    const bool is_bare = required.size() == 1 && word.find('=') == std::string::npos;
+    assignments.push_back(is_bare ? Assignment{required[0].name(), word}
+                                  : split_assignment(word, graph));
+    names.insert(assignments.back().name);
+  }
   InputShapes shapes;
   std::unordered_set<Value> seen;
-  for (const std::string& word : words) {
-    const Value input = shapes.emplace_back(read_shape(graph, word)).first;
-    if (seen.insert(input).second) continue;
-    throw Error(ErrorCode::invalid_argument, spell_option(OptionName("shape", "shapes")) +
-                                                 " names " + quote(input.name()) + " twice");
+  for (const auto& [name, text] : assignments) {
+    const bool is_pattern = is_glob(name) && !graph.find_value(name);
+    const Shape shape = parse_shape(text);
+    for (const Value input :
+         is_pattern ? values_matching(name, required, "input") : std::vector{graph.input(name)}) {
+      if (is_pattern && names.contains(input.name())) continue;
+      if (!seen.insert(input).second) {
+        throw Error(ErrorCode::invalid_argument, spell_option(OptionName("shape", "shapes")) +
+                                                     " names " + quote(input.name()) + " twice");
+      }
+      require_shape_fits(input, shape);
+      shapes.emplace_back(input, shape);
+    }
   }
   return shapes;
 }
@@ -88,19 +98,40 @@ void reshape_with_proof(Model& model, InputShapes shapes, bool was_sound, Report
 }
 
 void require_a_size(const SetShapesOptions& options) {
-  if (options.shapes.empty() && options.batch.empty()) {
+  if (options.shapes.empty() && options.dims.empty() && options.batch.empty()) {
     throw Error(ErrorCode::invalid_argument, "give " + spell_option(OptionName("shape", "shapes")) +
-                                                 " as NAME=1x3x640x640, or " +
-                                                 spell_option("batch"));
+                                                 " as NAME=1x3x640x640, " +
+                                                 spell_option(OptionName("dim", "dims")) +
+                                                 " as NAME=N, or " + spell_option("batch"));
+  }
+}
+
+/// One line for each new type, as a decoder has scores of caches.
+void describe_changes(const std::vector<Value>& changed, Report& report) {
+  std::unordered_map<std::string, std::size_t> counts;
+  for (const Value value : changed) ++counts[to_string(value.type())];
+  for (const Value value : changed) {
+    const std::string type = to_string(value.type());
+    const std::size_t count = std::exchange(counts[type], 0);
+    if (count == 0) continue;
+    report.notes.push_back(
+        fmt::format("{} {} now {}", quote(value.name()),
+                    count == 1 ? "is" : fmt::format("and {} more are", count - 1), type));
   }
 }
 
 void declare_options(PassDeclaration<SetShapesOptions> pass) {
   pass.validate(require_a_size)
       .option("shape", &SetShapesOptions::shapes,
-              "NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=")
+              "NAME=1x3x640x640, where words are symbols and NAME may be a glob; a model's only "
+              "input needs no NAME=")
       .field_name("shapes")
       .syntax([](const std::string& word) { parse_shape(word.substr(word.rfind('=') + 1)); })
+      .option("dim", &SetShapesOptions::dims,
+              "NAME=N gives a named dimension a size in every input, and NAME=OTHER renames it")
+      .field_name("dims")
+      .assignment("NAME=N")
+      .syntax(read_new_dim)
       .option("batch", &SetShapesOptions::batch,
               "A number or a symbol; also rewrites the constants that hold the old batch size")
       .syntax(read_batch)
@@ -117,9 +148,15 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
   std::vector<std::pair<Value, Type>> before;
   for (const Value input : graph.inputs()) before.emplace_back(input, input.type());
 
+  // Only a symbol's new name changes an output by itself.
+  for (const Value output : options.dims.empty() ? std::vector<Value>() : graph.outputs()) {
+    if (!output.is_input()) before.emplace_back(output, output.type());
+  }
+
   const FaultCheck faults(model);
   Transaction transaction(model);
   Report report;
+  const bool gives_size = !options.dims.empty() && resizing::set_named_dims(model, options.dims);
   const resizing::InputShapes shapes = resizing::read_shapes(graph, options.shapes);
   resizing::require_same_frames(shapes);
   if (!shapes.empty() && options.force) resizing::reshape_inputs(model, shapes);
@@ -131,17 +168,20 @@ Report set_shapes(Model& model, const SetShapesOptions& options) {
                         report);
   }
   const Inference facts = faults.require_no_new_fault(
-      "the model has other sizes built in; export it again at this size");
-  declare_outputs(model, facts);
+      gives_size ? "the sizes must suit each other, and any that the model has built in"
+                 : "the model has other sizes built in; export it again at this size");
+  if (gives_size || !shapes.empty() || !options.batch.empty()) declare_outputs(model, facts);
 
-  for (const auto& [input, type] : before) {
-    if (input.is_erased() || input.type() == type) continue;
-    ++report.changes;
+  std::vector<Value> changed;
+  for (const auto& [value, type] : before) {
+    if (value.is_erased() || value.type() == type) continue;
+    changed.push_back(value);
+    if (!value.is_input() && value.is_output()) continue;
     ++report.counts["inputs"];
-    resizing::update_export_metadata(model, type, input.type());
-    report.notes.push_back(
-        fmt::format("{} is now {}", quote(input.name()), to_string(input.type())));
+    resizing::update_export_metadata(model, type, value.type());
   }
+  report.changes += changed.size();
+  resizing::describe_changes(changed, report);
   if (report.changes == 0) return {.notes = {"the inputs have these shapes already"}};
   transaction.commit();
   return report;

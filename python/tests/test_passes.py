@@ -186,3 +186,31 @@ def test_fp16_measures_on_arrays() -> None:
     assert (counts["samples"], counts["kept nodes"]) == (2, 2)
     with pytest.raises(Error, match="no_measure"):
         passes.bf16(surgeon.from_text(text), sample=samples[0], no_measure=True)
+
+
+def test_split_in_memory_and_to_a_file(classifier: Model, tmp_path: Path) -> None:
+    first, second = surgeon.split(classifier, ["embed*"])
+    assert [value.name for value in second.graph.inputs] == ["embedding"]
+    passes.merge(first, second)
+    assert surgeon.summarize_diff(classifier, first).operators == {}
+
+    before = op_types(classifier)
+    with pytest.raises(Error):
+        passes.split(classifier, tmp_path / "absent/head.onnx", at="embedding")
+    assert op_types(classifier) == before
+    passes.split(classifier, tmp_path / "head.onnx", at="embedding")
+    assert op_types(classifier) + op_types(surgeon.load(tmp_path / "head.onnx")) == before
+
+
+def test_everyday_edits(classifier: Model) -> None:
+    original = classifier.clone()
+    passes.set_shapes(classifier, batch="N")
+    passes.set_shapes(classifier, dim={"N": 2})
+    passes.transpose_io(classifier, "nhwc")
+    passes.cast_io(classifier, type={"image": "float16"})
+    passes.set_metadata(classifier, set={"licence": "MIT"}, doc_string="A classifier")
+    assert passes.strip(classifier).counts["doc strings"] == 1
+    shape = classifier.graph.input("image").shape
+    assert shape and (shape[0], shape[3]) == (2, 3)
+    summary = surgeon.summarize_diff(original, classifier)
+    assert summary.inputs.changed == 1 and summary.operators["Transpose"] == (0, 1)

@@ -86,6 +86,16 @@ TEST_CASE("diff lists what changed, and exits as diff does") {
       [fourth] y = Neg(c)
       e = Cos(x)
     })");
+  const std::string summary =
+      "inputs     1 removed, 1 changed\n"
+      "weights    1 changed\n"
+      "nodes      1 removed, 1 added, 2 changed\n"
+      "operators  Abs 0 -> 1\n"
+      "           Cos 0 -> 1\n"
+      "           Relu 1 -> 0\n"
+      "           Sin 1 -> 0\n"
+      "in all     5 -> 5 nodes, 8 B -> 8 B of weights\n";
+  CHECK(shell.expect(1, "onnx-surgeon diff --stat in.onnx new.onnx").out == summary);
   CHECK(shell.expect(1, "onnx-surgeon diff in.onnx new.onnx").out ==
         "~ input 'x': float32[N,2] -> float32[1,2]\n"
         "- input 'spare': float32[1]\n"
@@ -93,7 +103,8 @@ TEST_CASE("diff lists what changed, and exits as diff does") {
         "~ node 'b': Relu(a) -> Abs(a)\n"
         "~ node 'c': attribute 'axis': 1 -> 0\n"
         "- node 'd': Sin(x)\n"
-        "+ node 'e': Cos(x)\n");
+        "+ node 'e': Cos(x)\n\n" +
+            summary);
   shell.expect(1,
                "onnx-surgeon verify in.onnx new.onnx --shape x=1x2 --seed 3 --atol 0.01 --rtol 0",
                {"DIFFERS  y", "the first value that differs is 'a'"});

@@ -75,6 +75,8 @@ TEST_CASE("the page on reports lists the keys that each pass counts") {
            {inlining, {"set-opset", {{"version", "23"}}}, {"fuse-attention"}},
            {inlining, {"extract", {{"output", "y"}}}, {"set-shapes", {{"batch", "3"}}}},
            {{"freeze-input", {{"value", "spare=1"}}}, {"rename", {{"from", "x"}, {"to", "z"}}}},
+           {{"cast-io", {{"type", "float32=float64"}}}, {"strip"}},
+           {{"set-metadata", {{"set", "a=b"}}}, {"set-metadata", {{"remove", "a"}}}},
            {{"merge", {{"file", other}}}, {"partition", {{"target", "bnns"}}}}}) {
     Model model = parse(untidy);
     Pipeline(steps).run(model, options);
@@ -84,7 +86,11 @@ TEST_CASE("the page on reports lists the keys that each pass counts") {
   const TempDir dir;
   write_file(dir / "paint.yaml", "postproc: {alpha: [255], control: [true, 1, false]}");
   Model painter = parse("g (float[1,3,4,4] x) => (float[1,3,4,4] y) { y = Relu(x) }");
+  Model picture = painter.clone();
   Pipeline({Step{"postproc", {{"file", dir / "paint.yaml"}}}}).run(painter, options);
+  Pipeline({Step{"transpose-io", {{"to", "nhwc"}, {"output", "y"}}}}).run(picture, options);
+  Model halved = parse(untidy);
+  Pipeline({Step{"split", {{"file", dir / "second.onnx"}, {"at", "late"}}}}).run(halved, options);
   Model pool =
       parse("g (float[1,1,2] x) => (float[1,1,2] y) { y, i = MaxPool<kernel_shape = [1]>(x) }");
   Pipeline({Step{"target", {{"target", "tensorrt"}}}}).run(pool, options);

@@ -32,12 +32,12 @@ TEST_CASE("merge keeps what is not connected, and parts symbols that only look a
   Model model = parse("g (float[N] x) => (float[N] a, float[N] b) { a = Neg(x) b = Abs(x) }");
   model.set_metadata({.properties = {{"author", "one"}}});
   Model other =
-      parse("g (float[M] a, float[N] x) => (float[M] c, float[N] b) { c = Exp(a) b = Sin(x) }");
+      parse("g (float[M] a, double[N] x) => (float[M] c, double[N] b) { c = Exp(a) b = Sin(x) }");
   other.set_metadata({.properties = {{"author", "two"}, {"labels", "cat"}}});
   const Report report = merge(model, other);
   check(model);
   REQUIRE(model.graph().inputs().size() == 2);
-  CHECK(to_string(model.graph().inputs()[1].type()) == "float32[N_2]");
+  CHECK(to_string(model.graph().inputs()[1].type()) == "float64[N_2]");
   CHECK(model.graph().outputs().size() == 3);
   CHECK(type_of(model, "c") == "float32[N]");
   CHECK(model.metadata().find("author") == "one");

@@ -208,9 +208,20 @@ TEST_CASE("a result that depends on the batch size is not batchable") {
 }
 
 TEST_CASE("a model with a dynamic batch is trusted where the proof has no rule") {
-  Model model = parse("g (float[N,2,2] x) => (float[N] y) { y = Det(x) }");
-  check_mentions(all_of(set_shapes(model, {.batch = "4"}).warnings), "Det");
+  Model model =
+      parse("g (float[N,2,2] x, float[1] gain) => (float[N] y) { d = Det(x) y = Mul(d, gain) }");
+  CHECK(set_shapes(model, {.batch = "4"}).warnings.empty());
   CHECK(type_of(model, "y") == "float32[4]");
+
+  model = parse("g (float[N,2,2] x) => (float[N] y) { d = Det(x) y = ReduceSum(d) }");
+  check_mentions(all_of(set_shapes(model, {.batch = "4"}).warnings), "Det");
+}
+
+TEST_CASE("an input that starts with another of the first one's axes has no batch") {
+  Model model =
+      parse("g (float[B,S] x, float[S] positions) => (float[B,S] y) { y = Add(x, positions) }");
+  CHECK(set_shapes(model, {.batch = "4"}).warnings.empty());
+  CHECK(type_of(model, "positions") == "float32[S]");
 }
 
 }  // namespace

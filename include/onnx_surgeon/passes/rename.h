@@ -9,8 +9,9 @@
 namespace onnx_surgeon {
 
 struct RenameOptions {
+  /// Names or globs. A name goes before a glob that fits it.
   std::vector<std::string> from{};
-  /// One for each of `from`.
+  /// One for each of `from`. After a glob, each * stands for what that * of the glob fits.
   std::vector<std::string> to{};
 };
 
