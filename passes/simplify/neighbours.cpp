@@ -75,35 +75,6 @@ Outcome merge_clips(const Node& outer, Patch& patch) {
       outer, patch.op("Clip", {first->x, patch.scalar(low, dtype), patch.scalar(high, dtype)}));
 }
 
-Outcome remove_broadcast_expand(const Node& node, Patch& patch) {
-  for (std::size_t side = 0; side < 2; ++side) {
-    const auto expand = exclusive_producer(node.input(side), "Expand");
-    if (!expand) continue;
-    // Runtimes know attention by a mask of full size.
-    const auto reader = node.output().sole_reader();
-    if (reader && reader->is("Softmax")) return decline("it may add an attention mask");
-    const Inference& facts = patch.facts();
-    const auto& small = facts.shape(expand->input(0));
-    const auto& large = facts.shape(expand->output());
-    const auto& other = facts.shape(node.input(1 - side));
-    if (!small || !large || !other || large->size() > std::max(small->size(), other->size())) {
-      continue;
-    }
-    const auto from_end = [](const Shape& shape, std::size_t back) {
-      return back < shape.size() ? shape[shape.size() - 1 - back] : Dim(1);
-    };
-    bool is_implied = true;
-    for (std::size_t back = 0; back < large->size(); ++back) {
-      const Dim size = from_end(*large, back);
-      is_implied = is_implied && (size == from_end(*small, back) || size == from_end(*other, back));
-    }
-    if (!is_implied) continue;
-    node.set_input(side, expand->input(0));
-    return edited;
-  }
-  return no_match;
-}
-
 // PyTorch writes count_include_pad as a Pad of zeros.
 Outcome fuse_pad_into_pool(const Node& pool, Patch& patch) {
   const auto pad = pool.input(0).producer_if("Pad");
@@ -151,7 +122,6 @@ void add_neighbours(Rules& rules) {
   rules.insert(rules.end(),
                {{"fuse-keepdims", {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}, fuse_keepdims},
                 {"merge-clips", {"Clip", "Relu", "Max", "Min"}, merge_clips},
-                {"remove-implied-expand", {"Add", "Sub", "Mul", "Div"}, remove_broadcast_expand},
                 {"fuse-pad-pool", {"AveragePool"}, fuse_pad_into_pool}});
 }
 

@@ -18,13 +18,17 @@ bool takes_layout(const Use& use) {
 /// Grows a region outwards, and gives up at a Transpose that comes after `last`.
 class RegionSearch {
  public:
-  explicit RegionSearch(const Node& last) : last_(last) {}
+  RegionSearch(const Node& last, std::unordered_set<Node>& oversized)
+      : last_(last), oversized_(oversized) {}
 
   void add(const Node& node) {
-    if (&node.graph() != &last_.graph() || !seen_.insert(node).second) return;
+    if (has_given_up_ || &node.graph() != &last_.graph() || !seen_.insert(node).second) return;
     const bool is_transpose = node.is("Transpose");
     (is_transpose ? region_.transposes : region_.nodes).push_back(node);
-    if (is_transpose ? last_.precedes(node) : region_.nodes.size() > most_region_nodes) {
+    if (is_transpose) {
+      has_given_up_ = has_given_up_ || last_.precedes(node);
+    } else if (region_.nodes.size() > most_region_nodes || oversized_.contains(node)) {
+      oversized_.insert(region_.nodes.begin(), region_.nodes.end());
       has_given_up_ = true;
     }
   }
@@ -67,6 +71,7 @@ class RegionSearch {
   }
 
   Node last_;
+  std::unordered_set<Node>& oversized_;
   Region region_;
   std::unordered_set<Node> seen_;
   std::unordered_set<Value> followed_;
@@ -81,7 +86,7 @@ bool might_shed_transposes(const Region& region) {
          });
 }
 
-std::vector<Region> regions_ending_at(const Node& transpose) {
+std::vector<Region> regions_ending_at(const Node& transpose, std::unordered_set<Node>& oversized) {
   std::vector<Region> regions;
   const auto keep = [&](RegionSearch& search) {
     auto region = search.finish();
@@ -90,13 +95,13 @@ std::vector<Region> regions_ending_at(const Node& transpose) {
     }
   };
   if (const auto before = transpose.input(0).producer(); before && works_in_any_layout(*before)) {
-    RegionSearch search(transpose);
+    RegionSearch search(transpose, oversized);
     search.add(*before);
     keep(search);
   }
   const auto reader = transpose.output().sole_reader();
   if (!reader || works_in_any_layout(*reader)) {
-    RegionSearch search(transpose);
+    RegionSearch search(transpose, oversized);
     search.add_readers(transpose.output(), false);
     keep(search);
   }
@@ -123,15 +128,16 @@ std::size_t fingerprint_of(const Region& region) {
 
 std::vector<Region> RegionFinder::around(const Node& transpose) {
   transposes_.insert(transpose);
-  std::vector<Region> regions = regions_ending_at(transpose);
+  std::vector<Region> regions = regions_ending_at(transpose, oversized_);
   for (const Region& region : regions) fingerprints_.insert(fingerprint_of(region));
   return regions;
 }
 
 bool RegionFinder::is_outdated() const {
+  std::unordered_set<Node> oversized;
   return std::ranges::any_of(transposes_, [&](const Node& transpose) {
     return !transpose.is_erased() &&
-           std::ranges::any_of(regions_ending_at(transpose), [&](const Region& region) {
+           std::ranges::any_of(regions_ending_at(transpose, oversized), [&](const Region& region) {
              return !fingerprints_.contains(fingerprint_of(region));
            });
   });

@@ -29,6 +29,8 @@ class RegionFinder {
 
  private:
   std::unordered_set<Node> transposes_;
+  /// Nodes of regions that are too large, which need not be searched again.
+  std::unordered_set<Node> oversized_;
   std::unordered_set<std::size_t> fingerprints_;
 };
 

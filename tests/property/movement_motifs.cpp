@@ -112,7 +112,7 @@ Value restored_statistic(Sketch& s) {
   const Value x = s.filled_operand([](const Shape& shape) { return !shape.empty(); });
   const std::int64_t axis = s.between(0, s.rank(x) - 1);
   const Value statistic = s.op("Unsqueeze", {reduced(s, x, {axis}, false)}, {{"axes", {axis}}});
-  return s.commuted("Sub", x, s.op("Expand", {statistic, s.op("Shape", {x})}));
+  return s.commuted("Sub", x, statistic);
 }
 
 Value wrapped(Sketch& s) {
