@@ -99,10 +99,12 @@ Outcome fuse_pad_into_pool(const Node& pool, Patch& patch) {
     const std::size_t axis = i % rank;
     if (amount == 0) continue;
     // ONNX Runtime refuses padding as wide as the window.
-    if (axis < 2 || amount < 0 || amount > 1 << 20 ||
-        (pads[i / rank * kernel.size() + axis - 2] += amount) >= kernel[axis - 2]) {
+    const std::size_t at = i / rank * kernel.size() + axis - 2;
+    if (axis < 2 || amount < 0 || amount > 1 << 20 || pads[at] < 0 || pads[at] > 1 << 20 ||
+        pads[at] + amount >= kernel[axis - 2]) {
       return decline("the Pad before it crops, pads the batch or channels, or fills a window");
     }
+    pads[at] += amount;
   }
   pool.set_input(0, pad->input(0));
   pool.set_attribute({"pads", pads});
