@@ -47,6 +47,7 @@ void declare_options(PassDeclaration<SetMetadataOptions> pass) {
 
 void remove_entries(Metadata& metadata, const std::vector<std::string>& patterns, Report& report) {
   std::vector<std::string> keys;
+  keys.reserve(metadata.properties.size());
   for (const auto& entry : metadata.properties) keys.push_back(entry.first);
   for (const std::string& pattern : patterns) {
     const bool is_exact = std::ranges::find(keys, pattern) != keys.end();
