@@ -40,6 +40,8 @@ struct OpsetRange {
 struct InputRule {
   TypeSet types{};
   Ints ranks{};
+  /// For each axis, from the first.
+  std::vector<Bounds> sizes{};
   bool omitted = false;
   /// A weight or a Constant's result.
   bool stored = false;

@@ -202,7 +202,9 @@ std::size_t Tensor::hash() const {
   if (byte_size() <= small_tensor_bytes && !data_->storage) return result ^ hash_bytes(data_->own);
   // Weights that agree at the start are often constant there, so a long one is sampled thrice.
   std::array<std::byte, 4096> buffer;
-  const auto sample = std::span(buffer).first(std::min(buffer.size(), byte_size()));
+  constexpr std::size_t sample_bytes = 512;
+  const auto sample =
+      std::span(buffer).first(byte_size() <= buffer.size() ? byte_size() : sample_bytes);
   const std::size_t last = byte_size() - sample.size();
   read(0, sample);
   result ^= hash_bytes(sample);

@@ -129,6 +129,13 @@ void Conditions::check_shape(Subject& subject, const InputRule& rule, const Node
   } else if (!rule.ranks.empty() && !std::ranges::count(rule.ranks, std::ssize(*type.shape()))) {
     subject.object(fmt::format("has rank {}, not {}", *type.rank(), fmt::join(rule.ranks, " or ")));
   }
+  for (std::size_t axis = 0; axis < std::min(rule.sizes.size(), type.rank().value_or(0)); ++axis) {
+    const auto size = (*type.shape())[axis].size();
+    const std::string passed =
+        size ? passed_bound({static_cast<double>(*size)}, rule.sizes[axis]) : "";
+    if (!passed.empty())
+      subject.object(fmt::format("has a size on axis {} that is {}", axis, passed));
+  }
   if (rule.fixed_shape && !type.sizes()) subject.object("has no fixed shape");
   if (rule.max_elements && !type.sizes()) {
     subject.doubt("has no known size");

@@ -41,10 +41,12 @@ std::optional<Bounds> read_bounds(const yaml::Fields& fields) {
 }
 
 InputRule read_input(const yaml::Node& node, const StepNames& earlier) {
-  const auto fields = node.fields({"types", "ranks", "omitted", "stored", "constant", "shapes_only",
-                                   "fixed_shape", "same_shape_as", "except_axis", "max_elements",
-                                   "per_channel", "value", "min", "max", "from"});
+  const auto fields = node.fields({"types", "ranks", "sizes", "omitted", "stored", "constant",
+                                   "shapes_only", "fixed_shape", "same_shape_as", "except_axis",
+                                   "max_elements", "per_channel", "value", "min", "max", "from"});
   InputRule rule = read_types_and_ranks(fields);
+  for (const yaml::Node& axis : items_of(fields, "sizes"))
+    rule.sizes.push_back(read_bounds(axis.fields({"min", "max"})).value_or(Bounds()));
   read_flag(fields, "omitted", rule.omitted);
   read_flag(fields, "stored", rule.stored);
   read_flag(fields, "constant", rule.constant);

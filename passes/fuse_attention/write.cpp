@@ -207,7 +207,7 @@ class AttentionWriter {
     const auto head = dim(in_.keys, column_axis).size();
     if (head && (*head < smallest_head || *head > largest_head)) {
       fusion_.notes.emplace_back(
-          "TensorRT-RTX may have no kernel for its head size; --pass set-opset=22 writes it out");
+          "TensorRT-RTX may have no kernel for its head size; --pass target writes it out");
     } else if (dtype_ == DataType::float32) {
       fusion_.notes.emplace_back("TensorRT-RTX builds few in float32; for that, add --pass fp16");
     }

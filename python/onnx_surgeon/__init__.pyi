@@ -770,6 +770,44 @@ class Difference:
 def diff(first: Model, second: Model) -> list[Difference]:
     """Values are matched by name, and nodes by their first output."""
 
+class DiffCounts:
+    """How many things of one kind differ."""
+
+    @property
+    def removed(self) -> int: ...
+    @property
+    def added(self) -> int: ...
+    @property
+    def changed(self) -> int: ...
+
+class DiffSummary:
+    """Each pair is the first model's and the second's."""
+
+    @property
+    def inputs(self) -> DiffCounts: ...
+    @property
+    def outputs(self) -> DiffCounts: ...
+    @property
+    def weights(self) -> DiffCounts: ...
+    @property
+    def nodes(self) -> DiffCounts: ...
+    @property
+    def functions(self) -> DiffCounts: ...
+    @property
+    def other(self) -> DiffCounts:
+        """Opsets, metadata, annotations and orders."""
+
+    @property
+    def node_count(self) -> tuple[int, int]: ...
+    @property
+    def weight_bytes(self) -> tuple[int, int]: ...
+    @property
+    def operators(self) -> dict[str, tuple[int, int]]:
+        """Those whose counts differ."""
+
+def summarize_diff(first: Model, second: Model) -> DiffSummary:
+    """What `diff --stat` prints."""
+
 def select_nodes(
     model: Model,
     *,
@@ -1192,6 +1230,11 @@ def replace_pattern(
 def run_recipe(
     model: Model, path: str | os.PathLike[str], *, verify: bool = False
 ) -> list[Report]: ...
+def split(
+    model: Model, at: Sequence[str], *, types: Sequence[str] = (), trust_dim_names: bool = False
+) -> tuple[Model, Model]:
+    """Both parts of `passes.split` in memory. The model is not changed."""
+
 def simplify_rules() -> list[str]:
     """The rules that `skip=` of passes.simplify can name."""
 

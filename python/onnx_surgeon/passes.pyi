@@ -88,6 +88,18 @@ def bf16(
     no_measure: Run nothing, and keep only what is known to need float32
     """
 
+def cast_io(
+    model: onnx_surgeon.Model,
+    /,
+    *,
+    type: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+) -> onnx_surgeon.Report:
+    """
+    Change the element types of inputs and outputs.
+
+    type: int64=int32 for every input and output of a type, or NAME=TYPE with a name or glob
+    """
+
 def cleanup(
     model: onnx_surgeon.Model, /, *, drop_unused_inputs: bool = False
 ) -> onnx_surgeon.Report:
@@ -105,14 +117,18 @@ def extract(
     output: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
     add_output: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
     type: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    add_inputs: bool = False,
+    trust_dim_names: bool = False,
 ) -> onnx_surgeon.Report:
     """
     Cut out a part of the model, or expose inner values.
 
-    input: A value at which the part starts; by default, the inputs that it needs
-    output: A value at which the part ends; by default, the model's outputs
+    input: A name or glob of values at which the part starts; by default, the inputs that it needs
+    output: A name or glob of values at which the part ends; by default, the model's outputs
     add_output: A name or glob of values to expose too
     type: NAME=float32[1,3,N], where a type cannot be inferred
+    add_inputs: Whatever else the part needs becomes an input too
+    trust_dim_names: Take axes of the inputs that have one name to have one size, so that no input is kept for a size that another has
     """
 
 def fold_constants(
@@ -178,6 +194,15 @@ def freeze_input(
     Turn inputs into constants.
 
     value: NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape
+    """
+
+def fuse_attention(
+    model: onnx_surgeon.Model, /, *, onnxruntime_only: bool = False
+) -> onnx_surgeon.Report:
+    """
+    Write the Attention operator for attention made of primitives.
+
+    onnxruntime_only: Also write what TensorRT refuses: a soft cap, values with another head size, and softmax_precision
     """
 
 def infer_shapes(
@@ -275,8 +300,34 @@ def rename(
     """
     Rename inputs, outputs, inner values or nodes.
 
-    from_: The present name; repeat it, with `to`, for more
-    to: The new name
+    from_: The present name, or a glob; repeat it, with `to`, for more
+    to: The new name, in which each * is what that * of the glob fits
+    """
+
+def set_metadata(
+    model: onnx_surgeon.Model,
+    /,
+    *,
+    set: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    remove: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    doc_string: str | int | None = None,
+    producer_name: str | int | None = None,
+    producer_version: str | int | None = None,
+    domain: str | int | None = None,
+    model_version: int | None = None,
+    graph_name: str | int | None = None,
+) -> onnx_surgeon.Report:
+    """
+    Add, change or remove the model's own metadata.
+
+    set: KEY=TEXT: add or replace an entry
+    remove: A key or glob of entries to remove first
+    doc_string: The model's description; empty text clears it
+    producer_name: The tool that made the model
+    producer_version: That tool's release
+    domain: The model's namespace, such as com.example
+    model_version: The model's own version
+    graph_name: The name of the main graph
     """
 
 def set_opset(
@@ -294,13 +345,15 @@ def set_shapes(
     /,
     *,
     shape: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    dim: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
     batch: str | int | None = None,
     force: bool = False,
 ) -> onnx_surgeon.Report:
     """
     Change the shapes of inputs, or the batch size.
 
-    shape: NAME=1x3x640x640, where words are symbols; a model's only input needs no NAME=
+    shape: NAME=1x3x640x640, where words are symbols and NAME may be a glob; a model's only input needs no NAME=
+    dim: NAME=N gives a named dimension a size in every input, and NAME=OTHER renames it
     batch: A number or a symbol; also rewrites the constants that hold the old batch size
     force: Go on without proof that the model can take the new sizes
     """
@@ -324,7 +377,37 @@ def simplify(
     use_runtime: Fold in ONNX Runtime what has no native kernel
     explain: Say why each node that might have gone has stayed
     trust_dim_names: Take axes of the inputs that have one name to have one size
-    skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-around, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-slices, slices-to-split, slice-to-index, reshape-index, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-layer-norm, complete-layer-norm, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
+    skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-across, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-transposes-around, shuffle-to-slice, fuse-focus, inline-viable-branch, unwrap-sequence, unwrap-optional, merge-slices, slices-to-split, slice-to-index, reshape-index, unbatch-transpose, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-swish, fuse-mish, fuse-layer-norm, complete-layer-norm, fuse-rms-norm, complete-rms-norm, divide-by-rms, fuse-group-norm, fuse-rotary-embedding, complete-rotary-embedding, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-keepdims, merge-clips, fuse-pad-pool, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
+    """
+
+def split(
+    model: onnx_surgeon.Model,
+    /,
+    file: str | os.PathLike[str],
+    *,
+    at: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    type: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    trust_dim_names: bool = False,
+) -> onnx_surgeon.Report:
+    """
+    Cut the model in two. It becomes the first part, and FILE gets the second.
+
+    file: Where the second part is saved
+    at: A name or glob of values at which the first part ends
+    type: NAME=float32[1,3,N], where a type cannot be inferred
+    trust_dim_names: As for extract: spares the second part inputs that only give it a size
+    """
+
+def strip(
+    model: onnx_surgeon.Model,
+    /,
+    *,
+    keep: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+) -> onnx_surgeon.Report:
+    """
+    Remove doc strings, stack traces and the metadata of nodes and values. The model's own metadata stays.
+
+    keep: A key or glob of metadata to keep
     """
 
 def target(
@@ -339,3 +422,19 @@ def target(
 
 def toposort(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
     """Put every node after the nodes that it reads."""
+
+def transpose_io(
+    model: onnx_surgeon.Model,
+    /,
+    to: str | int,
+    *,
+    input: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+    output: str | int | Sequence[str | int] | Mapping[str, object] | None = None,
+) -> onnx_surgeon.Report:
+    """
+    Change inputs and outputs between NCHW and NHWC.
+
+    to: The new layout (nhwc or nchw)
+    input: A name or glob of inputs; if nothing is named, the one that takes a picture
+    output: A name or glob of outputs
+    """

@@ -42,7 +42,7 @@ void check_form(const RuleCase& each, const Model& model) {
     if (each.claims.contains("inputs"))
       CHECK(std::to_string(node.input_count()) == each.claims.at("inputs"));
   }
-  const auto objections = check_target(model, load_target("tensorrt-rtx")).objections;
+  const auto objections = check_target(model, load_target("tensorrt")).objections;
   INFO((objections.empty() ? "" : objections.front().cause));
   CHECK(objections.empty() != each.claims.contains("onnxruntime-only"));
 }

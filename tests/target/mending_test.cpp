@@ -145,6 +145,22 @@ TEST_CASE("EfficientNMS_TRT takes the form that the target has") {
   check_mentions(all_of(fitting("tensorrt-rtx")(again).warnings), "only the best");
 }
 
+TEST_CASE("an Attention for which TensorRT-RTX has no kernel is written out") {
+  const auto attention = [](const std::string& type, int head, const std::string& attributes) {
+    const std::string tensor = type + "[N,2,3," + std::to_string(head) + "]";
+    return parse(
+        "g (" + tensor + " x) => (" + tensor + " y) { y = Attention" + attributes + "(x, x, x) }",
+        23);
+  };
+  const std::string causal = "<is_causal = 1>";
+  CHECK(causes_of(attention("float16", 16, causal), "tensorrt-rtx").empty());
+  CHECK(causes_of(attention("float", 16, ""), "tensorrt-rtx").empty());
+  CHECK(causes_of(attention("float16", 8, ""), "tensorrt-rtx") ==
+        Names{"Attention: input 0 has a size on axis 3 that is below 9"});
+  CHECK(!op_counts(check_fitted(attention("float", 16, causal), "tensorrt-rtx"))
+             .contains("Attention"));
+}
+
 TEST_CASE("a failure undoes the repairs that did work") {
   check_refused(parse(R"(g (float[1,1,2,2] x) => (float[1,1] y) {
                       p, unread = MaxPool<kernel_shape = [1,1]>(x) y = Det(p) })"),

@@ -18,3 +18,17 @@ operators:
   - CumSum
   - {op: GridSample, types: [float32, float16, bfloat16, float64], ranks: [4, 5]}
   - {op: ScatterElements, attributes: {reduction: none}}
+
+  # The builder has no fallback for an Attention that none of its kernels takes. In float32, it was
+  # seen to take a mask only for a single query.
+  - op: Attention
+    types: &halves [float16, bfloat16]
+    attributes: &plain {softcap: 0, softmax_precision: &unset {omitted: true}, is_causal: 0}
+    inputs: [&queries {sizes: [{}, {}, {}, {min: 9, max: 256}]}, {}, &values {same_shape_as: 1}, {}, *unset, *unset, *unset]
+    outputs: 1
+  - op: Attention
+    types: *halves
+    attributes: {softcap: 0, softmax_precision: *unset}
+    inputs: &unmasked [*queries, {}, *values, *unset, *unset, *unset, *unset]
+    outputs: 1
+  - {op: Attention, types: [float32], attributes: *plain, inputs: *unmasked, outputs: 1}
