@@ -57,6 +57,13 @@ std::vector<Node> nodes_after(const Node& start) {
   }
 }
 
+/// Runtimes let others pass with a rank that ONNX forbids, as STFT and Range do.
+bool is_strict_about_shapes(const Node& node, const Inference& facts) {
+  if (node.is("Gemm")) return facts.type(node.input(0)).rank() != 1U;
+  return has_trait(node, Trait::convolves | Trait::recurrent | Trait::pools | Trait::broadcasts) ||
+         node.is({"Transpose", "Concat", "MatMul"});
+}
+
 /// Whether one of `later`, which can run as things stand, is certain to fail after this branch. It
 /// asks inference about copies, which nothing reads.
 bool dooms(const Node& choice, const Graph& branch, const std::vector<Node>& later, Patch& patch) {
@@ -66,7 +73,8 @@ bool dooms(const Node& choice, const Graph& branch, const std::vector<Node>& lat
   for (std::size_t i = 0; i < results.size(); ++i) values[choice.output(i)] = results[i];
   values.erase(Value());
   return std::ranges::any_of(later, [&](const Node& node) {
-    return facts.fault(Builder::before(node).copy(node, values)) && !facts.fault(node);
+    const Node copy = Builder::before(node).copy(node, values);
+    return is_strict_about_shapes(copy, facts) && facts.fault(copy) && !facts.fault(node);
   });
 }
 
