@@ -9,6 +9,8 @@
 //   @gives Add Relu   REPAIR is applied, and these kinds of operator remain
 //   @declines TEXT    the pass fails, and says this
 
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
 
 #include "onnx_surgeon/passes/target.h"
@@ -77,9 +79,8 @@ TEST_CASE("a long chain of quantised layers becomes float, but only on request")
       "g (float[N,2] x) => (y) <float s = {0.001}, uint8 z = {128}, int8[2,2] w = {0,1,-1,0},"
       " float one = {1}, int8 none = {0}> { q0 = QuantizeLinear(x, s, z)\n";
   for (int i = 0; i < layers; ++i) {
-    const std::string from = std::to_string(i);
-    text += "m" + from + " = Flatten(q" + from + ") q" + std::to_string(i + 1) +
-            " = QLinearMatMul(m" + from + ", s, z, w, one, none, s, z)\n";
+    text += fmt::format(
+        "m{0} = Flatten(q{0}) q{1} = QLinearMatMul(m{0}, s, z, w, one, none, s, z)\n", i, i + 1);
   }
   const Model original =
       with_weights(text + "y = DequantizeLinear(q" + std::to_string(layers) + ", s, z) }");
