@@ -8,7 +8,7 @@
 
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/toolkit.h"
-#include "repairs/repairs.h"
+#include "onnx_surgeon/unwrap.h"
 
 namespace onnx_surgeon::mending {
 namespace {
@@ -105,7 +105,6 @@ class Mender {
       if (needed > model_.opset()) convert_to(needed);
     }
     state_.report.append(mend_nodes(model_, target_, dequantize_, state_.left, state_.history));
-    look();
   }
 
   /// A lowering may need too new an opset, and a conversion may fail until a node is mended.
@@ -136,11 +135,7 @@ class Mender {
   /// An If hides that a branch never runs, and that nothing reads what goes into it.
   bool open_decided_branches() {
     const std::string name = "inline-if";
-    std::vector<Rule> rules;
-    for (const repairs::Repair& repair : repairs::node_repairs()) {
-      if (repair.rule.name == name) rules.push_back(repair.rule);
-    }
-    const std::size_t count = rewrite(model_, rules).counts[name];
+    const std::size_t count = rewrite(model_, {{name, {"If"}, inline_taken_branch}}).counts[name];
     if (count == 0) return false;
     state_.detour = "replace each If whose condition is fixed with its branch";
     state_.report.append({.changes = count,

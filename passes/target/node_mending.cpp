@@ -182,7 +182,7 @@ Node History::origin_of(const Node& node) const {
   return found == origins.end() ? node : found->second;
 }
 
-Report mend_nodes(Model& model, const Target& target, bool dequantize, const Findings& findings,
+Report mend_nodes(Model& model, const Target& target, bool dequantize, Findings& findings,
                   History& history) {
   Violations current;
   const std::vector<Repair> repairs = repairs_for(findings, dequantize, current);
@@ -194,7 +194,8 @@ Report mend_nodes(Model& model, const Target& target, bool dequantize, const Fin
     Report report = attempt.run(model);
 
     const std::size_t banned_before = banned.size();
-    for (const Finding& left : find_objections(model, target).all) {
+    Findings after = find_objections(model, target);
+    for (const Finding& left : after.all) {
       // What only another opset can cure is no fault of the repair.
       if (!left.node || left.violation.kind == Violation::Kind::opset) continue;
       const Node origin = tried.origin_of(left.node);
@@ -205,6 +206,7 @@ Report mend_nodes(Model& model, const Target& target, bool dequantize, const Fin
     }
     if (banned.size() > banned_before) continue;
     history = std::move(tried);
+    findings = std::move(after);
     transaction.commit();
     return report;
   }

@@ -22,8 +22,8 @@ struct History {
   Node origin_of(const Node& node) const;
 };
 
-/// Mends as many as it can. `findings` are those of the model as it is.
-Report mend_nodes(Model& model, const Target& target, bool dequantize, const Findings& findings,
+/// Mends as many as it can. `findings` are those of the model as it is, before and after.
+Report mend_nodes(Model& model, const Target& target, bool dequantize, Findings& findings,
                   History& history);
 
 }  // namespace onnx_surgeon::mending
