@@ -4,6 +4,8 @@
 
 #include <functional>
 #include <initializer_list>
+#include <set>
+#include <string>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
@@ -17,6 +19,9 @@ ONNX_SURGEON_API std::vector<Graph*> graphs_under(Graph& root);
 
 /// The nodes of those graphs, in order within each.
 ONNX_SURGEON_API std::vector<Node> nodes_under(Graph& root);
+
+/// The domains of the model's nodes, in every graph and function.
+ONNX_SURGEON_API std::set<std::string> domains_in_use(const Model& model);
 
 /// The values that `graph` itself defines, each once.
 ONNX_SURGEON_API std::vector<Value> values_of(const Graph& graph);

@@ -35,6 +35,14 @@ std::vector<Node> nodes_under(Graph& root) {
   return nodes;
 }
 
+std::set<std::string> domains_in_use(const Model& model) {
+  std::set<std::string> domains;
+  for (const Graph* graph : model.graphs()) {
+    for (const Node& node : graph->nodes()) domains.insert(node.domain());
+  }
+  return domains;
+}
+
 std::vector<Value> values_of(const Graph& graph) {
   std::vector<Value> values = graph.inputs();
   const std::unordered_set<Value> inputs(values.begin(), values.end());

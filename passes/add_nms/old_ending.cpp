@@ -6,24 +6,10 @@
 #include "onnx_surgeon/toolkit.h"
 
 namespace onnx_surgeon::nms {
-namespace {
-
-std::vector<std::string> domains_in_use(const Model& model) {
-  std::vector<std::string> domains;
-  for (const Graph* graph : model.graphs()) {
-    for (const Node& node : graph->nodes()) {
-      if (std::ranges::find(domains, node.domain()) == domains.end())
-        domains.push_back(node.domain());
-    }
-  }
-  return domains;
-}
-
-}  // namespace
 
 void remove_old_ending(Model& model, Report& report) {
   Graph& graph = model.graph();
-  const std::vector<std::string> domains_before = domains_in_use(model);
+  const std::set<std::string> domains_before = domains_in_use(model);
   std::vector<std::pair<Value, std::string>> inputs;
   for (const Value& input : graph.required_inputs()) inputs.emplace_back(input, input.name());
 
@@ -34,10 +20,9 @@ void remove_old_ending(Model& model, Report& report) {
     ++removed;
     report.notes.push_back("removed input " + quote(name));
   }
-  const std::vector<std::string> domains = domains_in_use(model);
+  const std::set<std::string> domains = domains_in_use(model);
   for (const std::string& domain : domains_before) {
-    if (!domain.empty() && std::ranges::find(domains, domain) == domains.end())
-      model.remove_opset(domain);
+    if (!domain.empty() && !domains.contains(domain)) model.remove_opset(domain);
   }
 }
 

@@ -13,14 +13,6 @@
 namespace onnx_surgeon::mending {
 namespace {
 
-std::set<std::string> domains_in_use(const Model& model) {
-  std::set<std::string> domains;
-  for (const Graph* graph : model.graphs()) {
-    for (const Node& node : graph->nodes()) domains.insert(node.domain());
-  }
-  return domains;
-}
-
 class Mender {
  public:
   Mender(Model& model, const Target& target, bool dequantize)
