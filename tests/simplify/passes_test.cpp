@@ -1,5 +1,7 @@
 // The options, reports and promises of fold-constants and simplify.
 
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
 
 #include "onnx_surgeon/check.h"
@@ -81,6 +83,26 @@ TEST_CASE("a second run does not fold what the budget refused") {
   CHECK(mentions(simplify(model, {.max_growth = "70KB"}), "--max-growth"));
   CHECK(simplify(model, {.max_growth = "70KB"}).changes == 0);
   CHECK(op_counts(model)["ConstantOfShape"] == 2);
+}
+
+TEST_CASE("bytes that a fold frees go back to the share that paid for them") {
+  // Each mask is made in a small step. It goes, with its shape, in one that counts as large.
+  std::string layers;
+  for (int i = 0; i < 40; ++i) {
+    layers += fmt::format(R"(
+        shape{0} = Constant<value_ints = [1, 1, 16, 16]>()
+        flat{0} = ConstantOfShape<value = float[1] {{1}}>(size)
+        mask{0} = Reshape(flat{0}, shape{0})
+        y{1} = Pow(mask{0}, y{0}))",
+                          i, i + 1);
+  }
+  const Model original = with_weights(
+      "g (float[1,1,16,16] y0) => (float[1,1,16,16] y40) <int64[2] size = {16, 16}> {" + layers +
+      "}");
+  Model model = original.clone();
+  CHECK_FALSE(mentions(simplify(model), "--max-growth"));
+  CHECK(model.graph().node_count() == 40);
+  check_same_results(original, model);
 }
 
 TEST_CASE("a fold that does not grow needs no budget") {

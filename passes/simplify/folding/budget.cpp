@@ -57,9 +57,19 @@ bool Budget::allows(std::int64_t growth) const {
   return growth - node_bytes <= shares_.at(share_for(growth)).limit;
 }
 
-void Budget::spend(std::int64_t growth) {
+void Budget::spend(std::int64_t growth, const std::vector<Value>& freed, const Value& result) {
+  std::int64_t in_small = 0;
+  for (const Value& weight : freed) {
+    if (const auto paid = paid_in_small_.extract(weight)) in_small += paid.mapped();
+  }
+  const std::int64_t refund = std::clamp<std::int64_t>(-growth, 0, in_small);
+  const std::int64_t cost =
+      growth > 0 ? std::max<std::int64_t>(growth - node_bytes, 0) : growth + refund;
   Share& share = shares_.at(share_for(growth));
-  share.spent += growth > 0 ? std::max<std::int64_t>(growth - node_bytes, 0) : growth;
+  shares_[0].spent -= refund;
+  share.spent += cost;
+  in_small += (share_for(growth) == 0 && cost > 0 ? cost : 0) - refund;
+  if (in_small > 0) paid_in_small_[result] += in_small;
   if (share.limit == 0 || share.spent <= share.limit) return;
   share.limit = 0;
   throw Overspent();
@@ -67,6 +77,7 @@ void Budget::spend(std::int64_t growth) {
 
 void Budget::restart() {
   for (Share& share : shares_) share.spent = 0;
+  paid_in_small_.clear();
 }
 
 }  // namespace onnx_surgeon::folding

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "onnx_surgeon/model.h"
 
@@ -29,8 +31,9 @@ class Budget {
   /// The most that any one fold may add.
   std::int64_t largest() const;
   bool allows(std::int64_t growth) const;
-  /// A negative growth gives bytes back.
-  void spend(std::int64_t growth);
+  /// Pays for a fold that makes `result` and frees the weights `freed`. A negative growth gives
+  /// bytes back, to the share that paid for them.
+  void spend(std::int64_t growth, const std::vector<Value>& freed, const Value& result);
   void restart();
   std::int64_t total() const { return total_; }
 
@@ -42,6 +45,8 @@ class Budget {
 
   std::int64_t total_;
   std::array<Share, 2> shares_{};
+  /// What the small share has paid for a weight, over the chain of folds that made it.
+  std::unordered_map<Value, std::int64_t> paid_in_small_;
 };
 
 }  // namespace onnx_surgeon::folding

@@ -24,12 +24,15 @@ bool has_constant_inputs(const Node& node, const Inference& facts) {
 /// The bytes of a node's results, if their shapes are known.
 std::optional<double> result_bytes(const Node& node, const Inference& facts) {
   double total = 0;
-  for (const Value& output : node.outputs()) {
-    if (!output) continue;
-    const auto sizes = facts.type(output).sizes();
-    if (!sizes || bit_width(facts.dtype(output)) == 0) return std::nullopt;
-    double bytes = static_cast<double>(bit_width(facts.dtype(output))) / 8;
-    for (const std::int64_t size : *sizes) bytes *= static_cast<double>(size);
+  for (std::size_t i = 0; i < node.output_count(); ++i) {
+    if (!node.output(i)) continue;
+    const Type& type = facts.type(node.output(i));
+    if (!type.shape() || bit_width(type.dtype()) == 0) return std::nullopt;
+    double bytes = static_cast<double>(bit_width(type.dtype())) / 8;
+    for (const Dim& dim : *type.shape()) {
+      if (!dim.size()) return std::nullopt;
+      bytes *= static_cast<double>(*dim.size());
+    }
     total += bytes;
   }
   return total;
@@ -53,6 +56,8 @@ bool is_only_cut_up(const Value& weight, std::size_t bytes, const Inference& fac
 
 /// What becomes of a node's inputs if it goes.
 struct InputFate {
+  /// Those that only this node reads, and their bytes.
+  std::vector<Value> dying{};
   std::int64_t freed = 0;
   /// The bytes that the other readers' folds will free.
   std::int64_t promised = 0;
@@ -71,6 +76,7 @@ InputFate fate_of_inputs(const Node& node, const Inference& facts) {
     if (!tensor) continue;
     const std::size_t bytes = tensor->byte_size();
     if (std::cmp_equal(first->use_count(), last - first)) {
+      fate.dying.push_back(*first);
       fate.freed += static_cast<std::int64_t>(bytes);
     } else if (bytes > trivial_bytes && is_only_cut_up(*first, bytes, facts)) {
       fate.promised += static_cast<std::int64_t>(bytes);
@@ -102,10 +108,7 @@ Value Folder::place(const Tensor& tensor, const Value& old, Patch& patch) {
   if (old.is_output() && fits_constant_node(tensor, patch.opset())) {
     return patch.op("Constant", {}, {{"value", tensor}});
   }
-  if (const Value equal = pool_ ? pool_->find(tensor, patch.graph()) : Value()) return equal;
-  const Value made = patch.constant(tensor);
-  if (pool_) pool_->add(made);
-  return made;
+  return pool_ ? pool_->constant(tensor, patch) : patch.constant(tensor);
 }
 
 Outcome Folder::store_constant(const Node& node, Patch& patch) {
@@ -191,7 +194,7 @@ Outcome Folder::compute(const Node& node, Patch& patch) {
   // The pieces of a weight that is only cut up add up to no more than the weight.
   const std::int64_t growth = fate.promised > 0 ? 0 : bytes - fate.freed;
   if (!budget_.allows(growth)) return too_large();
-  budget_.spend(growth);
+  budget_.spend(growth, fate.dying, values.front());
   return patch.replace(node, values);
 }
 

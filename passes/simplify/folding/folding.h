@@ -16,13 +16,15 @@ inline constexpr std::size_t trivial_bytes = 1024;
 /// The weights seen so far, so that equal ones can be one.
 class WeightPool {
  public:
-  /// An equal weight that nodes of `graph` can read, or null.
-  Value find(const Tensor& tensor, const Graph& graph);
-  void add(Value weight);
+  /// An equal weight that the builder's nodes can read, or else a new one.
+  Value constant(const Tensor& tensor, Builder& builder);
   /// The first of the weights that equal this one.
   Value representative(Value weight);
 
  private:
+  Value find(const Tensor& tensor, std::size_t hash, const Graph& graph);
+  void add(Value weight, std::size_t hash);
+
   std::unordered_multimap<std::size_t, Value> by_hash_;
   /// By value: whether it is in the pool.
   std::vector<bool> pooled_;

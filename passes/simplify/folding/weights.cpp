@@ -12,10 +12,9 @@ std::size_t pool_key(std::size_t tensor_hash, const Graph& graph) {
 
 }  // namespace
 
-Value WeightPool::find(const Tensor& tensor, const Graph& graph) {
+Value WeightPool::find(const Tensor& tensor, std::size_t hash, const Graph& graph) {
   // Large weights are hashed by sample, so many may share a key; the search must stay short.
   constexpr int most_compared = 8;
-  const std::size_t hash = tensor.hash();
   for (const Graph* scope = &graph; scope;
        scope = scope->owner() ? &scope->owner()->graph() : nullptr) {
     int compared = 0;
@@ -32,17 +31,27 @@ Value WeightPool::find(const Tensor& tensor, const Graph& graph) {
   return {};
 }
 
-void WeightPool::add(Value weight) {
+void WeightPool::add(Value weight, std::size_t hash) {
   if (weight.producer()) return;
-  by_hash_.emplace(pool_key(weight.constant()->hash(), weight.graph()), weight);
+  by_hash_.emplace(pool_key(hash, weight.graph()), weight);
   pooled_.resize(std::max(pooled_.size(), weight.id() + 1));
   pooled_[weight.id()] = true;
 }
 
+Value WeightPool::constant(const Tensor& tensor, Builder& builder) {
+  const std::size_t hash = tensor.hash();
+  if (const Value equal = find(tensor, hash, builder.graph())) return equal;
+  const Value made = builder.constant(tensor);
+  add(made, hash);
+  return made;
+}
+
 Value WeightPool::representative(Value weight) {
   if (weight.id() < pooled_.size() && pooled_[weight.id()]) return weight;
-  if (const Value equal = find(*weight.constant(), weight.graph())) return equal;
-  add(weight);
+  const Tensor tensor = *weight.constant();
+  const std::size_t hash = tensor.hash();
+  if (const Value equal = find(tensor, hash, weight.graph())) return equal;
+  add(weight, hash);
   return weight;
 }
 
