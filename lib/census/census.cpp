@@ -6,8 +6,9 @@
 namespace onnx_surgeon {
 namespace {
 
-template <class Visit>
-void for_each_weight(const Model& model, const Visit& visit) {
+/// Visits weights, those in Constant nodes included, and nodes, in one walk.
+template <class VisitWeight, class VisitNode>
+void walk_weights(const Model& model, const VisitWeight& visit, const VisitNode& visit_node) {
   for (const Graph* graph : model.graphs()) {
     for (const Value& weight : graph->initializers()) {
       if (const auto dense = weight.initializer()) {
@@ -17,6 +18,7 @@ void for_each_weight(const Model& model, const Visit& visit) {
       }
     }
     for (const Node& node : graph->nodes()) {
+      visit_node(node);
       if (!node.is("Constant") || !node.output()) continue;
       if (const auto tensor = node.output().constant()) visit(node.output(), *tensor);
     }
@@ -43,27 +45,30 @@ void count_weight(const Value& value, const Tensor& tensor, Census& census) {
 
 Census take_census(const Model& model) {
   Census census;
-  for_each_weight(model, [&](const Value& value, const Tensor& tensor) {
-    count_weight(value, tensor, census);
-  });
-  std::unordered_map<std::string, std::size_t> operators;
-  for (const Graph* graph : model.graphs()) {
-    census.nodes += graph->node_count();
-    for (const Node& node : graph->nodes()) {
-      ++operators[node.qualified_type()];
-      for (const Attribute& attribute : node.attributes()) {
-        const auto* tensor = attribute.get_if<Tensor>();
-        if (tensor && !node.is("Constant")) census.attribute_bytes += tensor->byte_size();
-      }
+  // Nodes of one kind share their type's string, so its address spares hashing the text.
+  std::unordered_map<const std::string*, std::size_t*> counters;
+  const auto count_node = [&](const Node& node) {
+    ++census.nodes;
+    std::size_t*& counter = counters[&node.op_type()];
+    if (!counter) counter = &census.operators[node.qualified_type()];
+    ++*counter;
+    if (node.is("Constant")) return;
+    for (const Attribute& attribute : node.attributes()) {
+      if (const auto* tensor = attribute.get_if<Tensor>())
+        census.attribute_bytes += tensor->byte_size();
     }
-  }
-  census.operators.insert(operators.begin(), operators.end());
+  };
+  walk_weights(
+      model, [&](const Value& value, const Tensor& tensor) { count_weight(value, tensor, census); },
+      count_node);
   return census;
 }
 
 std::uint64_t weight_bytes(const Model& model) {
   std::uint64_t total = 0;
-  for_each_weight(model, [&](const Value&, const Tensor& tensor) { total += tensor.byte_size(); });
+  walk_weights(
+      model, [&](const Value&, const Tensor& tensor) { total += tensor.byte_size(); },
+      [](const Node&) {});
   return total;
 }
 

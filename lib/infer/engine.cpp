@@ -148,27 +148,32 @@ Facts Engine::facts_of_source(ValueData& value) {
 }
 
 void Engine::infer_with_ancestors(NodeData& node) {
-  std::vector<NodeData*> pending{&node};
-  state(node) = State::unknown;
+  // Most nodes' producers are known, and then this stays empty.
+  std::vector<NodeData*> pending;
   const auto wait_for = [&](ValueData* value) {
     if (value && value->producer && state(*value->producer) == State::unknown) {
       pending.push_back(value->producer);
     }
   };
+  const auto wait_for_inputs = [&](NodeData& reader) {
+    state(reader) = State::waiting;
+    for (const Slot& input : reader.inputs) wait_for(input.value);
+    bool has_subgraph = false;
+    for_each_subgraph(reader, [&](const GraphData&) { has_subgraph = true; });
+    if (!has_subgraph) return;
+    for (const Value& captured : handle(&reader).captures()) wait_for(&data_of(captured));
+  };
+  wait_for_inputs(node);
   while (!pending.empty()) {
     NodeData& top = *pending.back();
     if (state(top) == State::unknown) {
-      state(top) = State::waiting;
-      for (const Slot& input : top.inputs) wait_for(input.value);
-      bool has_subgraph = false;
-      for_each_subgraph(top, [&](const GraphData&) { has_subgraph = true; });
-      if (!has_subgraph) continue;
-      for (const Value& captured : handle(&top).captures()) wait_for(&data_of(captured));
+      wait_for_inputs(top);
     } else {
       pending.pop_back();
       if (state(top) == State::waiting) infer(top);
     }
   }
+  if (state(node) == State::waiting) infer(node);
 }
 
 void Engine::apply_rule(InferenceContext& context) {
@@ -178,11 +183,15 @@ void Engine::apply_rule(InferenceContext& context) {
     return infer_call(context, *function);
   if (op.index >= rules_.size()) rules_.resize(op.index + 1);
   auto& native = rules_[op.index];
-  if (!native) native = op.standard ? find_shape_rule(op.op_type) : nullptr;
+  if (!native) {
+    const ShapeRule found = op.standard ? find_shape_rule(op.op_type) : nullptr;
+    native = NativeRule{found, found ? find_operator_row(op.op_type) : nullptr};
+  }
+  const auto [rule, row] = *native;
+  const int opset = node.opset();
 
   // A runtime may have had an operator before ONNX did.
-  const OperatorRow* row = *native ? find_operator_row(op.op_type) : nullptr;
-  const bool is_onnxs = row && node.opset() >= row->since;
+  const bool is_onnxs = row && opset >= row->since;
   if (const CustomOperator* custom = is_onnxs ? nullptr : find_custom_operator(node)) {
     if (!custom->infer) return;
     // The plugin asks questions through a public Inference that borrows this engine.
@@ -192,10 +201,10 @@ void Engine::apply_rule(InferenceContext& context) {
     }
     return;
   }
-  if (node.opset() == 0 || node.opset() > newest_known_opset) return;
+  if (opset == 0 || opset > newest_known_opset) return;
   if (compute(context)) return;
   // Before opset 7, broadcasting and much else went by attributes.
-  if (*native && node.opset() >= 7) return (*native)(context);
+  if (rule && opset >= 7) return rule(context);
   if (op.standard || op.domain.starts_with("ai.onnx")) infer_from_schema(context);
 }
 
@@ -275,6 +284,8 @@ void Engine::bind_inputs(const Graph& graph, std::vector<Facts> inputs) {
 bool Engine::refresh(const Node& node) {
   NodeData& data = data_of(node);
   enter_scope(*data.graph);
+  // Nobody has asked about this constant, and folding will remove it.
+  if (state(data) == State::unknown && node.is("Constant")) return false;
   std::vector<Facts> before;
   if (state(data) == State::known) {
     for (const Value& output : node.outputs()) before.push_back(facts(output));
@@ -286,8 +297,16 @@ bool Engine::refresh(const Node& node) {
   return false;
 }
 
+void Engine::discard(const ValueData& value) {
+  const std::size_t block = value.id / block_size;
+  if (block < entries_.size() && entries_[block]) entry(value) = {};
+}
+
 std::optional<std::string> Engine::fault(const Node& node) {
-  if (state(data_of(node)) == State::unknown) refresh(node);
+  if (NodeData& data = data_of(node); state(data) == State::unknown) {
+    enter_scope(*data.graph);
+    infer_with_ancestors(data);
+  }
   if (faults_.empty()) return std::nullopt;
   const auto found = faults_.find(&data_of(node));
   return found == faults_.end() ? std::nullopt : std::optional(found->second);

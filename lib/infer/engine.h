@@ -43,6 +43,8 @@ class Engine {
   const Facts& facts(const Value& value);
   /// Infers a node again, or for the first time. Returns whether known facts changed.
   bool refresh(const Node& node);
+  /// Frees the facts of a value that is gone for good.
+  void discard(const ValueData& value);
   std::optional<std::string> fault(const Node& node);
   /// The declared type, with what contradicts the facts put right; with `complete`, also with its
   /// gaps filled.
@@ -60,6 +62,10 @@ class Engine {
   struct Entry {
     Facts facts;
     bool is_known = false;
+  };
+  struct NativeRule {
+    ShapeRule apply = nullptr;
+    const OperatorRow* row = nullptr;
   };
   static constexpr std::size_t block_size = 256;
 
@@ -80,7 +86,8 @@ class Engine {
   /// By value, in blocks that never move.
   std::vector<std::unique_ptr<std::array<Entry, block_size>>> entries_;
   std::vector<State> states_;
-  std::vector<std::optional<ShapeRule>> rules_;
+  /// By operator.
+  std::vector<std::optional<NativeRule>> rules_;
   std::unordered_set<const GraphData*> bound_;
   std::unordered_map<const NodeData*, std::string> faults_;
 };

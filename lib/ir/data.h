@@ -16,7 +16,7 @@
 #include "ir/name_index.h"
 
 namespace onnx_surgeon {
-struct OperatorTraits;
+struct OperatorRow;
 }
 
 namespace onnx_surgeon::detail {
@@ -89,8 +89,14 @@ struct Operator {
   bool standard = false;
   /// Dense, for tables that are keyed by operator.
   std::size_t index = 0;
-  /// A standard operator's, once they have been looked up.
-  mutable const OperatorTraits* traits = nullptr;
+  /// A standard operator's, once it has been looked up.
+  mutable const OperatorRow* row = nullptr;
+
+  /// Most questions are answered by the length or the first letter, without a call to memcmp.
+  bool is(std::string_view type) const {
+    return standard && type.size() == op_type.size() && type.starts_with(op_type[0]) &&
+           type == op_type;
+  }
 };
 
 struct NodeData {

@@ -29,12 +29,16 @@ void unlink_node(NodeData& node) {
   --graph.size;
 }
 
-void unregister_name(ValueData& value) {
-  GraphData& graph = *value.graph;
-  graph.names.erase(value);
+void forget_inner_name(const ValueData& value) {
+  const GraphData& graph = *value.graph;
   if (graph.root == &graph) return;
   const auto found = graph.root->inner_names.find(value.name);
   if (--found->second == 0) graph.root->inner_names.erase(found);
+}
+
+void unregister_name(ValueData& value) {
+  value.graph->names.erase(value);
+  forget_inner_name(value);
 }
 
 void change_name(ValueData& value, std::string& name) {
@@ -252,7 +256,7 @@ void set_order(GraphData& graph, const std::vector<NodeData*>& nodes) {
 void erase_value(ValueData& value) {
   ModelData& model = *value.graph->model_data;
   begin_edit(model);
-  unregister_name(value);
+  forget_inner_name(value);
   value.erased = true;
   if (!log_change(model, {.kind = Change::Kind::value_erased, .value = &value})) release(value);
 }

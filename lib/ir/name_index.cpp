@@ -21,16 +21,17 @@ std::size_t NameIndex::position(std::string_view name, std::size_t hash) const {
 }
 
 ValueData* NameIndex::find(std::string_view name) const {
-  return size_ == 0 ? nullptr : entries_[position(name, hash_name(name))].value;
+  ValueData* value = size_ == 0 ? nullptr : entries_[position(name, hash_name(name))].value;
+  return value && !value->erased ? value : nullptr;
 }
 
 bool NameIndex::insert(ValueData& value) {
   if (2 * (size_ + 1) > entries_.size()) grow();
   const std::size_t hash = hash_name(value.name);
   Entry& entry = entries_[position(value.name, hash)];
-  if (entry.value) return false;
+  if (entry.value && entry.value != &value && !entry.value->erased) return false;
+  if (!entry.value) ++size_;
   entry = {hash, &value};
-  ++size_;
   return true;
 }
 
@@ -52,7 +53,7 @@ std::vector<ValueData*> NameIndex::values() const {
   std::vector<ValueData*> found;
   found.reserve(size_);
   for (const Entry& entry : entries_) {
-    if (entry.value) found.push_back(entry.value);
+    if (entry.value && !entry.value->erased) found.push_back(entry.value);
   }
   return found;
 }

@@ -9,12 +9,14 @@ namespace onnx_surgeon::detail {
 struct ValueData;
 
 /// A graph's values by name. It is a flat table because loading looks up every name, and a
-/// node-based map would double the cost of that.
+/// node-based map would double the cost of that. An erased value keeps its entry, unseen, until
+/// another takes its name, so erasing does not touch the table.
 class NameIndex {
  public:
   ValueData* find(std::string_view name) const;
   /// Returns false, and adds nothing, if the name is taken.
   bool insert(ValueData& value);
+  /// For a value that is about to be renamed.
   void erase(const ValueData& value);
   /// In no set order.
   std::vector<ValueData*> values() const;

@@ -82,9 +82,10 @@ const std::string& Node::op_type() const { return data_of(*this).op->op_type; }
 const std::string& Node::domain() const { return data_of(*this).op->domain; }
 const std::string& Node::overload() const { return data_of(*this).op->overload; }
 bool Node::is_standard() const { return data_of(*this).op->standard; }
-bool Node::is(std::string_view type) const { return op_type() == type && is_standard(); }
+bool Node::is(std::string_view type) const { return data_of(*this).op->is(type); }
 bool Node::is(std::initializer_list<std::string_view> op_types) const {
-  return is_standard() && std::ranges::find(op_types, op_type()) != op_types.end();
+  const Operator& op = *data_of(*this).op;
+  return std::ranges::any_of(op_types, [&](std::string_view type) { return op.is(type); });
 }
 std::string Node::qualified_type() const {
   return is_standard() ? op_type() : domain() + "::" + op_type();

@@ -45,6 +45,19 @@ bool same_bytes(const Tensor& a, const Tensor& b) {
   return true;
 }
 
+// Rules read small constants all the time, so those are spared a tensor in between.
+template <class T>
+std::vector<T> converted(const Tensor& tensor) {
+  const TensorData& data = data_of(tensor);
+  if (data.storage || data.size == 0 || !tensor.is_plain()) {
+    return tensor.cast(data_type_of<T>()).template values<T>();
+  }
+  std::vector<T> values(data.size);
+  convert_elements(data.dtype, data.own.data(), data_type_of<T>(),
+                   reinterpret_cast<std::byte*>(values.data()), values.size());
+  return values;
+}
+
 [[noreturn]] void throw_wrong_size(const TensorData& tensor, std::size_t needed, std::size_t given,
                                    const std::string& unit) {
   throw Error(ErrorCode::shape_mismatch, to_string(tensor.dtype) + to_string(tensor.dims) +
@@ -162,11 +175,11 @@ void Tensor::require(DataType wanted) const {
               "the tensor holds " + to_string(dtype()) + ", not " + to_string(wanted));
 }
 
-std::vector<double> Tensor::to_doubles() const { return cast(DataType::float64).values<double>(); }
+std::vector<double> Tensor::to_doubles() const { return converted<double>(*this); }
 
 Ints Tensor::to_ints() const {
   if (!is_integer(dtype()) && dtype() != DataType::boolean) require(DataType::int64);
-  return cast(DataType::int64).values<std::int64_t>();
+  return converted<std::int64_t>(*this);
 }
 
 Tensor Tensor::reshaped(Ints dims) const {

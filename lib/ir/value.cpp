@@ -137,7 +137,7 @@ std::optional<Node> Value::producer() const {
 
 std::optional<Node> Value::producer_if(std::string_view op_type) const {
   NodeData* node = data_ ? data_of(*this).producer : nullptr;
-  if (!node || node->op->op_type != op_type || !node->op->standard) return std::nullopt;
+  if (!node || !node->op->is(op_type)) return std::nullopt;
   return handle(node);
 }
 

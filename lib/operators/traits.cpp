@@ -17,6 +17,12 @@ bool is_dropout_switched_off(const Node& node) {
   return !training || (mode && mode->dtype() == DataType::boolean && mode->to_ints() == Ints{0});
 }
 
+const OperatorRow* row_of(const Node& node) {
+  const detail::Operator& op = *detail::data_of(node).op;
+  if (!op.row && op.standard) op.row = find_operator_row(op.op_type);
+  return op.row;
+}
+
 }  // namespace
 
 const OperatorRow* find_operator_row(std::string_view op_type) {
@@ -39,12 +45,7 @@ std::vector<std::string_view> operators_with(Trait any) {
 
 const OperatorTraits& traits_of(const Node& node) {
   static const OperatorTraits unknown;
-  const detail::Operator& op = *detail::data_of(node).op;
-  if (op.traits) return *op.traits;
-  if (const OperatorRow* row = op.standard ? find_operator_row(op.op_type) : nullptr) {
-    op.traits = &row->traits;
-    return row->traits;
-  }
+  if (const OperatorRow* row = row_of(node)) return row->traits;
   const CustomOperator* custom = find_custom_operator(node);
   return custom ? custom->traits : unknown;
 }
@@ -63,13 +64,14 @@ bool only_moves_first_input(const Node& node) {
 }
 
 bool is_deterministic(const Node& node) {
-  if (node.opset() == 0 || node.opset() > newest_known_opset) return false;
+  const int opset = node.opset();
+  if (opset == 0 || opset > newest_known_opset) return false;
   if (node.graph().model().find_function(node)) return false;
   if (node.domain() == "ai.onnx.ml") {
-    return operator_revision(node.op_type(), node.opset(), node.domain()).has_value();
+    return operator_revision(node.op_type(), opset, node.domain()).has_value();
   }
-  const OperatorRow* row = node.is_standard() ? find_operator_row(node.op_type()) : nullptr;
-  if (!row || node.opset() < row->since) return false;
+  const OperatorRow* row = row_of(node);
+  if (!row || opset < row->since) return false;
   if (row->traits.has_any(Trait::random) && !is_dropout_switched_off(node)) return false;
   return std::ranges::all_of(node.subgraphs(), [](const Graph* graph) {
     return std::ranges::all_of(graph->nodes(), is_deterministic);

@@ -252,6 +252,7 @@ class Driver {
       const Change& change = model_.journal[at];
       const bool is_new = change.kind == Change::Kind::node_added && !change.node->erased;
       if (is_new && queues_new_nodes) enqueue(*change.node);
+      if (change.kind == Change::Kind::value_erased) engine_.discard(*change.value);
       if (change.kind != Change::Kind::input) continue;
       touch(*change.node);
       if (!change.node->erased && !change.node->outputs.empty() && change.node->outputs.front()) {

@@ -2,6 +2,8 @@
 
 // From the bytes of ONNX's messages to the IR.
 
+#include <map>
+
 #include "ir/data.h"
 #include "wire/external_data.h"
 #include "wire/wire.h"
@@ -13,6 +15,8 @@ struct Source {
   std::shared_ptr<const Storage> storage;
   std::string_view bytes;
   ExternalFiles external;
+  /// Short attributes by their bytes. Exporters repeat a few thousands of times, which share one.
+  std::map<std::string, Attribute, std::less<>> attributes{};
 };
 
 Source source_of(std::string bytes, const std::filesystem::path& folder = {});

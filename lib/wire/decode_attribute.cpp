@@ -92,10 +92,8 @@ Attribute::Content decode_content(Source& source, std::string_view message, std:
   }
 }
 
-}  // namespace
-
-Attribute decode_attribute(Source& source, std::string_view message,
-                           const std::function<Graph*(std::string_view)>& make_graph) {
+Attribute read_attribute(Source& source, std::string_view message,
+                         const std::function<Graph*(std::string_view)>& make_graph) {
   namespace id = field::attribute;
   std::string_view name;
   std::string_view reference;
@@ -131,6 +129,23 @@ Attribute decode_attribute(Source& source, std::string_view message,
     }
   }
   if (!extra.empty()) Access::set_extra(attribute, std::move(extra));
+  return attribute;
+}
+
+}  // namespace
+
+Attribute decode_attribute(Source& source, std::string_view message,
+                           const std::function<Graph*(std::string_view)>& make_graph) {
+  constexpr std::size_t longest_shared = 64;
+  constexpr std::size_t most_shared = 256;
+  if (message.size() > longest_shared) return read_attribute(source, message, make_graph);
+  auto& shared = source.attributes;
+  if (const auto found = shared.find(message); found != shared.end()) return found->second;
+  Attribute attribute = read_attribute(source, message, make_graph);
+  if (attribute.get_if<Graph*>() || attribute.get_if<std::vector<Graph*>>()) return attribute;
+  // Some exporters name each constant, so that none repeats.
+  if (shared.size() == most_shared) shared.clear();
+  shared.emplace(message, attribute);
   return attribute;
 }
 

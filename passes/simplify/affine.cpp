@@ -55,9 +55,11 @@ std::optional<Affine> affine_of_arithmetic(const Node& node, const Inference& fa
     affine.axis = static_cast<std::int64_t>(axis) - std::ssize(tensor->dims());
   }
   std::vector<double> values = tensor->to_doubles();
+  const bool divides = node.is("Div");
+  const bool subtracts = node.is("Sub") && side == 1;
   for (double& value : values) {
-    if (node.is("Div")) value = 1 / value;
-    if (node.is("Sub") && side == 1) value = -value;
+    if (divides) value = 1 / value;
+    if (subtracts) value = -value;
   }
   (node.is("Mul") || node.is("Div") ? affine.scale : affine.shift).values = std::move(values);
   if (node.is("Sub") && side == 0) affine.scale = {{-1.0}};

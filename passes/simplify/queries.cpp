@@ -16,6 +16,9 @@ std::optional<double> scalar_of(const Inference& facts, const Value& value) {
 bool is_filled_with(const Inference& facts, const Value& value, double number) {
   const auto tensor = facts.constant(value);
   if (!tensor || !tensor->is_plain() || tensor->size() == 0) return false;
+  if (constexpr std::size_t few = 32; tensor->size() <= few) {
+    return std::ranges::all_of(tensor->to_doubles(), [&](double x) { return x == number; });
+  }
   // Most constants differ at once, so the first read is of one element.
   const std::size_t width = bit_width(tensor->dtype()) / 8;
   for (std::size_t at = 0, count = 1; at < tensor->size(); at += count, count = 4096) {

@@ -134,6 +134,40 @@ TEST_CASE("names are unique around and inside a graph") {
   check_same_results(parse(branching), model);
 }
 
+TEST_CASE("an erased value's name is free, and an undo gives it back") {
+  Model model = parse("g (float[2] x) => (float[2] y) { spare = Neg(x)  y = Relu(x) }");
+  Graph& graph = model.graph();
+  const Value spare = graph.value("spare");
+  for (const bool is_taken_meanwhile : {false, true}) {
+    {
+      const Transaction undone(model);
+      spare.producer().value().erase();
+      CHECK_FALSE(graph.find_value("spare"));
+      if (is_taken_meanwhile) {
+        const Value weight = graph.add_initializer("spare", Tensor::of(Ints{1}));
+        CHECK(graph.value("spare") == weight);
+        weight.rename("other");
+        CHECK_FALSE(graph.find_value("spare"));
+      }
+    }
+    CHECK(graph.value("spare") == spare);
+    CHECK_FALSE(graph.find_value("other"));
+  }
+}
+
+TEST_CASE("nodes whose attributes are the same bytes in a file are edited apart") {
+  const Model model = from_bytes(to_bytes(parse(R"(g (float[2,2] x, bool c) => (float[2,2] y) {
+    [first] a = Softmax<axis = 0>(x)
+    [second] y = Softmax<axis = 0>(a)
+    [one] p = If(c) <then_branch = t () => (u) { u = Neg(x) }, else_branch = e () => (v) { v = Abs(x) }>
+    [two] q = If(c) <then_branch = t () => (u) { u = Neg(x) }, else_branch = e () => (v) { v = Abs(x) }>
+  })")));
+  const Graph& graph = model.graph();
+  graph.node("first").set_attribute({"axis", 1});
+  CHECK(graph.node("second").int_attribute("axis", -1) == 0);
+  CHECK(graph.node("two").subgraph("then_branch").owner() == graph.node("two"));
+}
+
 TEST_CASE("order survives many insertions at one place") {
   const Model model = parse("g (float[2] x) => (float[2] y) { a = Neg(x) y = Relu(a) }");
   const Node last = producer_of(model, "y");
