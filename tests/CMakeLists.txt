@@ -27,6 +27,8 @@ foreach(folder IN LISTS folders)
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+# The longest start first, so that a first run does not end with one of them alone.
+set_tests_properties(plugins trust core property PROPERTIES COST 1000)
 
 get_property(layers GLOBAL PROPERTY ONNX_SURGEON_LAYERS)
 file(GENERATE OUTPUT layers.txt CONTENT "${layers}")

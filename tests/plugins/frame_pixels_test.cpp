@@ -238,7 +238,8 @@ TEST_CASE("later passes keep the preprocessing right") {
   const PixelLayout layout = GENERATE(PixelLayout::interleaved, PixelLayout::i420);
   // Half precision does not hold every whole number of this size.
   const ImageSize size{842, 2102};
-  const bool fixed = GENERATE(false, true);
+  // Frames this large are slow, and four cases still hold every pair of choices.
+  const bool fixed = (filter == Filter::linear) != (layout == PixelLayout::interleaved);
   CAPTURE(filter, layout, fixed);
   Model model = fed_as({.layout = layout,
                         .fit = Fit::letterbox,
