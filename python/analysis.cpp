@@ -13,11 +13,11 @@ namespace onnx_surgeon::python {
 namespace {
 
 void bind_census(nb::module_& module) {
-  nb::class_<WeightTotal>(module, "WeightTotal")
+  nb::class_<WeightTotal>(module, "WeightTotal", "How much some weights come to.")
       .def_ro("tensors", &WeightTotal::tensors)
       .def_ro("elements", &WeightTotal::elements)
       .def_ro("bytes", &WeightTotal::bytes);
-  nb::class_<Weight>(module, "Weight")
+  nb::class_<Weight>(module, "Weight", "A weight and its name.")
       .def_ro("name", &Weight::name)
       .def_ro("tensor", &Weight::tensor);
   nb::class_<Census>(module, "Census", "Totals over every graph. Constant nodes count as weights.")
@@ -31,7 +31,7 @@ void bind_census(nb::module_& module) {
 }
 
 void bind_cost(nb::module_& module) {
-  nb::class_<UncountedNodes>(module, "UncountedNodes")
+  nb::class_<UncountedNodes>(module, "UncountedNodes", "Nodes whose multiply-adds are not known.")
       .def_ro("op_type", &UncountedNodes::op_type)
       .def_ro("reason", &UncountedNodes::reason)
       .def_ro("nodes", &UncountedNodes::nodes);

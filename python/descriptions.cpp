@@ -107,7 +107,8 @@ void bind_descriptions(nb::module_& module) {
   bind_input_description(module);
   module.def("describe_input", describe_input, "input"_a,
              "What the model has recorded, or else what a plugin says of its own node.");
-  module.def("record_input", record_input, "input"_a, "description"_a);
+  module.def("record_input", record_input, "input"_a, "description"_a,
+             "Records in the model's metadata what frame an input takes.");
 
   nb::enum_<BoxUnits>(module, "BoxUnits",
                       "Of the image that the network sees, or pixels of the frame.")
@@ -127,8 +128,10 @@ void bind_descriptions(nb::module_& module) {
       .def_ro("holds", &BoxDescription::holds)
       .def_ro("units", &BoxDescription::units)
       .def_ro("divided_by", &BoxDescription::divided_by, "An input with factors for y and x.");
-  module.def("describe_boxes", describe_boxes, "output"_a);
-  module.def("record_boxes", record_boxes, "output"_a, "description"_a);
+  module.def("describe_boxes", describe_boxes, "output"_a,
+             "What the model has recorded, or else what a plugin says of its own node.");
+  module.def("record_boxes", record_boxes, "output"_a, "description"_a,
+             "Records in the model's metadata what an output of boxes means.");
 }
 
 }  // namespace onnx_surgeon::python

@@ -75,18 +75,20 @@ void bind_io(nb::module_& module) {
   module.def(
       "load", [](const Path& path, bool mapped) { return load(path, {.mapped = mapped}); },
       "path"_a, nb::kw_only(), "mapped"_a = false, nb::call_guard<nb::gil_scoped_release>(),
-      "Copies the file into memory, unless `mapped`. External data stays in its files.");
+      "Reads a model, into memory unless `mapped`. External data stays in its files.");
   module.def(
       "save",
       [](const Model& model, const Path& path, WeightStorage weights, bool replace_data) {
         return save(model, path, {.weights = weights, .replace_data = replace_data});
       },
       "model"_a, "path"_a, nb::kw_only(), "weights"_a = SaveOptions().weights,
-      "replace_data"_a = false);
+      "replace_data"_a = false,
+      "Writes a model so that the old file or the new one is whole at every moment.");
   module.def("from_bytes", model_from_bytes, "data"_a, "folder"_a = nb::none(),
              "Reads a serialised ModelProto. External data is looked for in `folder`.");
-  module.def("to_bytes", model_to_bytes, "model"_a);
-  module.def("from_text", from_text, "text"_a);
+  module.def("to_bytes", model_to_bytes, "model"_a,
+             "A serialised ModelProto, with every weight inside.");
+  module.def("from_text", from_text, "text"_a, "Parses ONNX text.");
   module.def("to_text", to_text, "model"_a,
              "ONNX text, for reading. It leaves out what text cannot hold.");
   module.def(
@@ -94,14 +96,15 @@ void bind_io(nb::module_& module) {
       [](const ModelProto& proto, const std::optional<Path>& folder) {
         return model_from_bytes(nb::bytes(proto.attr("SerializeToString")()), folder);
       },
-      "proto"_a, "folder"_a = nb::none());
+      "proto"_a, "folder"_a = nb::none(),
+      "Copies a ModelProto. External data is looked for in `folder`.");
   module.def(
       "to_proto",
       [](const Model& model) {
         const nb::object parse = nb::module_::import_("onnx").attr("load_model_from_string");
         return nb::borrow<ModelProto>(parse(model_to_bytes(model)));
       },
-      "model"_a);
+      "model"_a, "A ModelProto with every weight inside, up to 2 GiB.");
   module.def("check", check, "model"_a, "Runs ONNX's full checker, without reading the weights.");
 }
 

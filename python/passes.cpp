@@ -265,9 +265,9 @@ std::string signature_of(const PassInfo& pass) {
 }
 
 std::string docstring_of(const PassInfo& pass) {
-  std::string text = pass.help + "." + (pass.options.empty() ? "" : "\n");
+  std::string text = pass.help + "." + (pass.options.empty() ? "" : "\n\nArgs:");
   for (const OptionInfo& option : pass.options) {
-    text += "\n" + identifier(option.name) + ": " + option.help;
+    text += "\n    " + identifier(option.name) + ": " + option.help;
     std::vector<std::string> limits{option.allowed()};
     std::erase(limits, "");
     if (!option.default_value.empty()) limits.push_back("default: " + option.default_value);
@@ -335,7 +335,8 @@ void bind_passes(nb::module_& module) {
       [](Model& model, const std::filesystem::path& path, bool verify) {
         return run_steps(model, load_recipe(path), verify);
       },
-      "model"_a, "path"_a, nb::kw_only(), "verify"_a = false);
+      "model"_a, "path"_a, nb::kw_only(), "verify"_a = false,
+      "Runs the passes of a YAML recipe, and returns their reports.");
 
   module.def(
       "split",

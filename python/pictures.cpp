@@ -55,7 +55,7 @@ void bind_images(nb::module_& module) {
       [](const ArrayLike& image, const std::filesystem::path& path) {
         save_png(to_image(image), path);
       },
-      "image"_a, "path"_a);
+      "image"_a, "path"_a, "Writes uint8 [H,W,3] in RGB.");
 
   nb::class_<FedImage>(module, "FedImage", "An image as an input takes it.")
       .def_ro("tensor", &FedImage::tensor)
@@ -85,7 +85,7 @@ void bind_detections(nb::module_& module) {
       "Those in the model's metadata.");
   module.def("load_class_names", load_class_names, "path"_a, "From YAML, JSON, or one a line.");
 
-  nb::class_<Keypoint>(module, "Keypoint")
+  nb::class_<Keypoint>(module, "Keypoint", "A point in the image's own pixels.")
       .def(nb::init<double, double, double>(), "x"_a, "y"_a, "score"_a = 1.0)
       .def_ro("x", &Keypoint::x)
       .def_ro("y", &Keypoint::y)
@@ -100,7 +100,7 @@ void bind_detections(nb::module_& module) {
           },
           nb::kw_only(), "width"_a, "height"_a,
           "uint8 [height,width], with 1 in each pixel that it covers.");
-  nb::class_<Detection>(module, "Detection")
+  nb::class_<Detection>(module, "Detection", "One object.")
       .def(nb::init<std::array<double, 4>, double, std::int64_t, std::string,
                     decltype(Detection::corners), std::vector<Keypoint>, std::optional<Mask>>(),
            "box"_a, "score"_a, "category"_a, "name"_a = "", "corners"_a = nb::none(),
@@ -112,7 +112,7 @@ void bind_detections(nb::module_& module) {
       .def_ro("corners", &Detection::corners, "The x and y of a rotated box's four corners.")
       .def_ro("keypoints", &Detection::keypoints)
       .def_ro("mask", &Detection::mask);
-  nb::class_<Detections>(module, "Detections")
+  nb::class_<Detections>(module, "Detections", "What a detector found, the best first.")
       .def_ro("found", &Detections::found)
       .def_ro("warnings", &Detections::warnings);
   module.def(

@@ -72,7 +72,8 @@ void bind_measuring(nb::module_& module) {
       .def_prop_ro("largest_magnitude", &ValueRange::largest_magnitude)
       .def("overflows", &ValueRange::overflows, "stored_as"_a)
       .def("vanishes", &ValueRange::vanishes, "stored_as"_a);
-  nb::class_<Measurement>(module, "Measurement")
+  nb::class_<Measurement>(module, "Measurement",
+                          "The outputs of a run, and the ranges of its values.")
       .def_prop_ro("outputs", [](const Measurement& self) { return arrays_of(self.outputs); })
       .def_ro("ranges", &Measurement::ranges, "Of the main graph's values, producers first.");
 }

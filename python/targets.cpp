@@ -15,7 +15,7 @@ void bind_targets(nb::module_& module) {
       .def_ro("repair", &Objection::repair, "What passes.target would do; empty if nothing helps.")
       .def_ro("needs_dequantize", &Objection::needs_dequantize)
       .def_ro("note", &Objection::note);
-  nb::class_<TargetCheck>(module, "TargetCheck")
+  nb::class_<TargetCheck>(module, "TargetCheck", "What a target would refuse in a model.")
       .def_ro("target", &TargetCheck::target)
       .def_ro("release", &TargetCheck::release)
       .def_ro("checked", &TargetCheck::checked)

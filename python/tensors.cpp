@@ -238,7 +238,7 @@ void bind_tensors(nb::module_& module) {
       .def("__repr__",
            [](const Tensor& tensor) { return "<Tensor " + to_string(tensor.type()) + ">"; });
 
-  nb::class_<SparseTensor>(module, "SparseTensor")
+  nb::class_<SparseTensor>(module, "SparseTensor", "The elements of an array that are not zero.")
       .def_ro("values", &SparseTensor::values)
       .def_ro("indices", &SparseTensor::indices)
       .def_ro("dims", &SparseTensor::dims);

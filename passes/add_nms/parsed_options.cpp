@@ -130,16 +130,17 @@ void check_combination(const AddNmsOptions& options) {
 void declare_options(PassDeclaration<AddNmsOptions> pass) {
   using Options = AddNmsOptions;
   pass.validate(check_combination)
-      .option("topk", &Options::topk,
-              "The most detections for one picture; by default a replaced NMS's, or 100")
+      .option(
+          "topk", &Options::topk,
+          "The most detections for one picture (by default that of the model's own NMS, or 100)")
       .alias("topk-all")
       .range({.min = 1, .max = output_limit})
       .option("iou-thres", &Options::iou_thres,
-              "A box whose IoU with a better one reaches this goes; by default a replaced NMS's, "
-              "or 0.45")
+              "The IoU with a better box at which a box is dropped (by default that of the model's "
+              "own NMS, or 0.45)")
       .range({.above = 0, .max = 1})
       .option("conf-thres", &Options::conf_thres,
-              "The lowest score that is kept; by default a replaced NMS's, or 0.25")
+              "The lowest score that is kept (by default that of the model's own NMS, or 0.25)")
       .range({.min = 0, .max = 1})
       .option("batch-size", &Options::batch_size,
               "The inputs' batch size: a number, or a symbol for any")
@@ -147,7 +148,7 @@ void declare_options(PassDeclaration<AddNmsOptions> pass) {
       .option("img-size", &Options::img_size, "Fix an open picture size: SIDE or HEIGHTxWIDTH")
       .syntax(read_size)
       .option("background-class", &Options::background_class,
-              "A class to ignore, or -1 for none; by default a replaced NMS's")
+              "A class to ignore, or -1 for none (by default that of the model's own NMS)")
       .range({.min = -1})
       .option("class-agnostic", &Options::class_agnostic,
               "Let boxes suppress those of other classes")
@@ -170,27 +171,25 @@ void declare_options(PassDeclaration<AddNmsOptions> pass) {
       .range({.min = 0})
       .option("boxes", &Options::boxes, "The value that holds the boxes, for any other detector")
       .option("scores", &Options::scores, "The value that holds the scores, for any other detector")
-      .option(
-          "box-coding", &Options::box_coding,
-          "Two corners, or a centre and a size, where the graph does not show it; yx has y first")
+      .option("box-coding", &Options::box_coding,
+              "How boxes are written, where the graph does not show it (yx has y first)")
       .choices(words_of(codings()))
       .option("score-activation", &Options::score_activation,
               "What makes probabilities of the scores, where the graph does not show it")
       .choices(words_of(activations()))
       .option("box-units", &Options::box_units,
-              "What the boxes measure the network's input in, where the graph does not show it")
+              "The boxes' units on the network's input, where the graph does not show it")
       .choices(words_of(units()))
       .option("form", &Options::form,
-              "TensorRT's plugin, NonMaxSuppression, or fixed shapes alone; by default the plugin, "
-              "if it can carry the head")
+              "TensorRT's plugin (the default, if the head allows), NonMaxSuppression, or "
+              "operators of fixed shapes")
       .choices(words_of(forms()))
       .option("candidates", &Options::candidates,
               "How many of a picture's best candidates are compared, in the static form and for "
               "rotated boxes")
       .range({.min = 1, .max = top_k_limit})
       .option("masks", &Options::masks,
-              "Probabilities on the prototypes' grid, which is the default, or uint8 in the boxes' "
-              "pixels")
+              "Probabilities on a small grid (the default), or uint8 at the picture's size")
       .choices(words_of(mask_sizes()));
 }
 

@@ -177,6 +177,8 @@ class Tensor:
     def __repr__(self) -> str: ...
 
 class SparseTensor:
+    """The elements of an array that are not zero."""
+
     @property
     def values(self) -> Tensor: ...
     @property
@@ -449,7 +451,7 @@ class SavedFiles:
 
 def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
     """
-    Copies the file into memory, unless `mapped`. External data stays in its files.
+    Reads a model, into memory unless `mapped`. External data stays in its files.
     """
 
 def save(
@@ -458,19 +460,31 @@ def save(
     *,
     weights: WeightStorage = WeightStorage.automatic,
     replace_data: bool = False,
-) -> SavedFiles: ...
+) -> SavedFiles:
+    """
+    Writes a model so that the old file or the new one is whole at every moment.
+    """
+
 def from_bytes(data: bytes, folder: str | os.PathLike[str] | None = None) -> Model:
     """
     Reads a serialised ModelProto. External data is looked for in `folder`.
     """
 
-def to_bytes(model: Model) -> bytes: ...
-def from_text(text: str) -> Model: ...
+def to_bytes(model: Model) -> bytes:
+    """A serialised ModelProto, with every weight inside."""
+
+def from_text(text: str) -> Model:
+    """Parses ONNX text."""
+
 def to_text(model: Model) -> str:
     """ONNX text, for reading. It leaves out what text cannot hold."""
 
-def from_proto(proto: onnx.ModelProto, folder: str | os.PathLike[str] | None = None) -> Model: ...
-def to_proto(model: Model) -> onnx.ModelProto: ...
+def from_proto(proto: onnx.ModelProto, folder: str | os.PathLike[str] | None = None) -> Model:
+    """Copies a ModelProto. External data is looked for in `folder`."""
+
+def to_proto(model: Model) -> onnx.ModelProto:
+    """A ModelProto with every weight inside, up to 2 GiB."""
+
 def check(model: Model) -> None:
     """Runs ONNX's full checker, without reading the weights."""
 
@@ -499,6 +513,8 @@ class ValueRange:
     def vanishes(self, stored_as: DataType) -> bool: ...
 
 class Measurement:
+    """The outputs of a run, and the ranges of its values."""
+
     @property
     def outputs(self) -> dict[str, NDArray[Any]]: ...
     @property
@@ -670,6 +686,8 @@ def verify(
     """Runs both models on the same inputs, and compares their outputs."""
 
 class WeightTotal:
+    """How much some weights come to."""
+
     @property
     def tensors(self) -> int: ...
     @property
@@ -678,6 +696,8 @@ class WeightTotal:
     def bytes(self) -> int: ...
 
 class Weight:
+    """A weight and its name."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -705,6 +725,8 @@ def take_census(model: Model) -> Census:
     """Counts operators and weights, reading none."""
 
 class UncountedNodes:
+    """Nodes whose multiply-adds are not known."""
+
     @property
     def op_type(self) -> str: ...
     @property
@@ -893,6 +915,8 @@ class Objection:
     def note(self) -> str: ...
 
 class TargetCheck:
+    """What a target would refuse in a model."""
+
     @property
     def target(self) -> str: ...
     @property
@@ -1030,7 +1054,8 @@ def describe_input(input: Value) -> InputDescription | None:
     What the model has recorded, or else what a plugin says of its own node.
     """
 
-def record_input(input: Value, description: InputDescription) -> None: ...
+def record_input(input: Value, description: InputDescription) -> None:
+    """Records in the model's metadata what frame an input takes."""
 
 class BoxUnits(enum.Enum):
     """Of the image that the network sees, or pixels of the frame."""
@@ -1070,12 +1095,19 @@ class BoxDescription:
     def divided_by(self) -> str:
         """An input with factors for y and x."""
 
-def describe_boxes(output: Value) -> BoxDescription | None: ...
-def record_boxes(output: Value, description: BoxDescription) -> None: ...
+def describe_boxes(output: Value) -> BoxDescription | None:
+    """
+    What the model has recorded, or else what a plugin says of its own node.
+    """
+
+def record_boxes(output: Value, description: BoxDescription) -> None:
+    """Records in the model's metadata what an output of boxes means."""
+
 def load_image(path: str | os.PathLike[str]) -> NDArray[Any]:
     """A PNG or a JPEG, upright, as uint8 [H,W,3] in RGB."""
 
-def save_png(image: ArrayLike, path: str | os.PathLike[str]) -> None: ...
+def save_png(image: ArrayLike, path: str | os.PathLike[str]) -> None:
+    """Writes uint8 [H,W,3] in RGB."""
 
 class FedImage:
     """An image as an input takes it."""
@@ -1125,6 +1157,8 @@ def load_class_names(path: str | os.PathLike[str]) -> dict[int, str]:
     """From YAML, JSON, or one a line."""
 
 class Keypoint:
+    """A point in the image's own pixels."""
+
     def __init__(self, x: float, y: float, score: float = 1.0) -> None: ...
     @property
     def x(self) -> float: ...
@@ -1145,6 +1179,8 @@ class Mask:
         """uint8 [height,width], with 1 in each pixel that it covers."""
 
 class Detection:
+    """One object."""
+
     def __init__(
         self,
         box: Sequence[float],
@@ -1175,6 +1211,8 @@ class Detection:
     def mask(self) -> Mask | None: ...
 
 class Detections:
+    """What a detector found, the best first."""
+
     @property
     def found(self) -> list[Detection]: ...
     @property
@@ -1227,9 +1265,9 @@ def replace_pattern(
     Replaces each match with what `replacement` builds, unless that is None.
     """
 
-def run_recipe(
-    model: Model, path: str | os.PathLike[str], *, verify: bool = False
-) -> list[Report]: ...
+def run_recipe(model: Model, path: str | os.PathLike[str], *, verify: bool = False) -> list[Report]:
+    """Runs the passes of a YAML recipe, and returns their reports."""
+
 def split(
     model: Model, at: Sequence[str], *, types: Sequence[str] = (), trust_dim_names: bool = False
 ) -> tuple[Model, Model]:

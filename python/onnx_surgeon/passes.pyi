@@ -37,29 +37,30 @@ def add_nms(
     """
     End a detector in an NMS: TensorRT's plugin, or standard operators.
 
-    topk: The most detections for one picture; by default a replaced NMS's, or 100 (from 1 to 100000)
-    iou_thres: A box whose IoU with a better one reaches this goes; by default a replaced NMS's, or 0.45 (above 0 and at most 1)
-    conf_thres: The lowest score that is kept; by default a replaced NMS's, or 0.25 (from 0 to 1)
-    batch_size: The inputs' batch size: a number, or a symbol for any
-    img_size: Fix an open picture size: SIDE or HEIGHTxWIDTH
-    background_class: A class to ignore, or -1 for none; by default a replaced NMS's (at least -1)
-    class_agnostic: Let boxes suppress those of other classes
-    domain: The node's domain; may be empty, which ONNX's checker refuses (default: trt.plugins)
-    keep_scale_factor: Keep Paddle's scale_factor input, and give boxes in the original picture's pixels
-    layout: The family of the head, where the graph does not show it (deepstream, detr, picodet, ppyoloe, retinaface, rtdetr, scrfd, yolo11, yolo26, yolov10, yolov5, yolov6, yolov7, yolov8 or yolox)
-    head: An output of the head to use, where the model has several
-    anchors: Widths and heights in pixels, finest level first, for a head that is not decoded
-    keypoints: How many points follow each box, where the graph does not show it (from 0 to 1024)
-    best_class_only: Give each box its best class alone
-    classes: Keep only these classes, such as 0,2 (at least 0)
-    boxes: The value that holds the boxes, for any other detector
-    scores: The value that holds the scores, for any other detector
-    box_coding: Two corners, or a centre and a size, where the graph does not show it; yx has y first (corners, centre, corners-yx or centre-yx)
-    score_activation: What makes probabilities of the scores, where the graph does not show it (none or sigmoid)
-    box_units: What the boxes measure the network's input in, where the graph does not show it (pixels or fractions)
-    form: TensorRT's plugin, NonMaxSuppression, or fixed shapes alone; by default the plugin, if it can carry the head (trt-plugin, onnx or static)
-    candidates: How many of a picture's best candidates are compared, in the static form and for rotated boxes (from 1 to 3839)
-    masks: Probabilities on the prototypes' grid, which is the default, or uint8 in the boxes' pixels (small or full)
+    Args:
+        topk: The most detections for one picture (by default that of the model's own NMS, or 100) (from 1 to 100000)
+        iou_thres: The IoU with a better box at which a box is dropped (by default that of the model's own NMS, or 0.45) (above 0 and at most 1)
+        conf_thres: The lowest score that is kept (by default that of the model's own NMS, or 0.25) (from 0 to 1)
+        batch_size: The inputs' batch size: a number, or a symbol for any
+        img_size: Fix an open picture size: SIDE or HEIGHTxWIDTH
+        background_class: A class to ignore, or -1 for none (by default that of the model's own NMS) (at least -1)
+        class_agnostic: Let boxes suppress those of other classes
+        domain: The node's domain; may be empty, which ONNX's checker refuses (default: trt.plugins)
+        keep_scale_factor: Keep Paddle's scale_factor input, and give boxes in the original picture's pixels
+        layout: The family of the head, where the graph does not show it (deepstream, detr, picodet, ppyoloe, retinaface, rtdetr, scrfd, yolo11, yolo26, yolov10, yolov5, yolov6, yolov7, yolov8 or yolox)
+        head: An output of the head to use, where the model has several
+        anchors: Widths and heights in pixels, finest level first, for a head that is not decoded
+        keypoints: How many points follow each box, where the graph does not show it (from 0 to 1024)
+        best_class_only: Give each box its best class alone
+        classes: Keep only these classes, such as 0,2 (at least 0)
+        boxes: The value that holds the boxes, for any other detector
+        scores: The value that holds the scores, for any other detector
+        box_coding: How boxes are written, where the graph does not show it (yx has y first) (corners, centre, corners-yx or centre-yx)
+        score_activation: What makes probabilities of the scores, where the graph does not show it (none or sigmoid)
+        box_units: The boxes' units on the network's input, where the graph does not show it (pixels or fractions)
+        form: TensorRT's plugin (the default, if the head allows), NonMaxSuppression, or operators of fixed shapes (trt-plugin, onnx or static)
+        candidates: How many of a picture's best candidates are compared, in the static form and for rotated boxes (from 1 to 3839)
+        masks: Probabilities on a small grid (the default), or uint8 at the picture's size (small or full)
     """
 
 def bf16(
@@ -80,12 +81,13 @@ def bf16(
     """
     Convert weights and arithmetic to bfloat16 where it is safe.
 
-    keep_io: Leave the inputs and outputs float32
-    keep_op: An operator type to leave in float32
-    keep_node: A name or glob of nodes, or of their outputs, to leave in float32
-    sample: An .npz, an .npy or a photo to measure on, instead of made-up inputs
-    tolerance: How far an output may move, as a share of its largest magnitude (above 0; default: 0.05)
-    no_measure: Run nothing, and keep only what is known to need float32
+    Args:
+        keep_io: Leave the inputs and outputs float32
+        keep_op: An operator type to leave in float32
+        keep_node: A name or glob of nodes, or of their outputs, to leave in float32
+        sample: An .npz, an .npy or a photo to measure on, instead of made-up inputs
+        tolerance: How far an output may move, as a share of its largest magnitude (above 0; default: 0.05)
+        no_measure: Run nothing, and keep only what is known to need float32
     """
 
 def cast_io(
@@ -97,7 +99,8 @@ def cast_io(
     """
     Change the element types of inputs and outputs.
 
-    type: int64=int32 for every input and output of a type, or NAME=TYPE with a name or glob
+    Args:
+        type: int64=int32 for every input and output of a type, or NAME=TYPE with a name or glob
     """
 
 def cleanup(
@@ -106,7 +109,8 @@ def cleanup(
     """
     Remove the nodes, weights and functions that no output needs.
 
-    drop_unused_inputs: Also remove the model's inputs that nothing reads
+    Args:
+        drop_unused_inputs: Also remove the model's inputs that nothing reads
     """
 
 def extract(
@@ -123,12 +127,13 @@ def extract(
     """
     Cut out a part of the model, or expose inner values.
 
-    input: A name or glob of values at which the part starts; by default, the inputs that it needs
-    output: A name or glob of values at which the part ends; by default, the model's outputs
-    add_output: A name or glob of values to expose too
-    type: NAME=float32[1,3,N], where a type cannot be inferred
-    add_inputs: Whatever else the part needs becomes an input too
-    trust_dim_names: Take axes of the inputs that have one name to have one size, so that no input is kept for a size that another has
+    Args:
+        input: A name or glob of values at which the part starts; by default, the inputs that it needs
+        output: A name or glob of values at which the part ends; by default, the model's outputs
+        add_output: A name or glob of values to expose too
+        type: NAME=float32[1,3,N], where a type cannot be inferred
+        add_inputs: Whatever else the part needs becomes an input too
+        trust_dim_names: Take axes of the inputs that have one name to have one size, so that no input is kept for a size that another has
     """
 
 def fold_constants(
@@ -144,11 +149,12 @@ def fold_constants(
     """
     Compute ahead of time what needs no input.
 
-    freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
-    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
-    use_runtime: Fold in ONNX Runtime what has no native kernel
-    explain: Say why each node that might have gone has stayed
-    trust_dim_names: Take axes of the inputs that have one name to have one size
+    Args:
+        freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
+        max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
+        use_runtime: Fold in ONNX Runtime what has no native kernel
+        explain: Say why each node that might have gone has stayed
+        trust_dim_names: Take axes of the inputs that have one name to have one size
     """
 
 def fp16(
@@ -169,19 +175,21 @@ def fp16(
     """
     Convert weights and arithmetic to float16 where it is safe.
 
-    keep_io: Leave the inputs and outputs float32
-    keep_op: An operator type to leave in float32
-    keep_node: A name or glob of nodes, or of their outputs, to leave in float32
-    sample: An .npz, an .npy or a photo to measure on, instead of made-up inputs
-    tolerance: How far an output may move, as a share of its largest magnitude (above 0; default: 0.01)
-    no_measure: Run nothing, and keep only what is known to need float32
+    Args:
+        keep_io: Leave the inputs and outputs float32
+        keep_op: An operator type to leave in float32
+        keep_node: A name or glob of nodes, or of their outputs, to leave in float32
+        sample: An .npz, an .npy or a photo to measure on, instead of made-up inputs
+        tolerance: How far an output may move, as a share of its largest magnitude (above 0; default: 0.01)
+        no_measure: Run nothing, and keep only what is known to need float32
     """
 
 def fp32(model: onnx_surgeon.Model, /, *, keep_io: bool = False) -> onnx_surgeon.Report:
     """
     Convert float16 and bfloat16 back to float32.
 
-    keep_io: Leave the inputs and outputs as they are
+    Args:
+        keep_io: Leave the inputs and outputs as they are
     """
 
 def freeze_input(
@@ -193,7 +201,8 @@ def freeze_input(
     """
     Turn inputs into constants.
 
-    value: NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape
+    Args:
+        value: NAME=1,1 or NAME=FILE.npy; one number fills an input of fixed shape
     """
 
 def fuse_attention(
@@ -202,7 +211,8 @@ def fuse_attention(
     """
     Write the Attention operator for attention made of primitives.
 
-    onnxruntime_only: Also write what TensorRT refuses: a soft cap, values with another head size, and softmax_precision
+    Args:
+        onnxruntime_only: Also write what TensorRT refuses: a soft cap, values with another head size, and softmax_precision
     """
 
 def infer_shapes(
@@ -211,7 +221,8 @@ def infer_shapes(
     """
     Declare every value's type and shape, correcting wrong ones.
 
-    trust_dim_names: Take axes of the inputs that have one name to have one size
+    Args:
+        trust_dim_names: Take axes of the inputs that have one name to have one size
     """
 
 def inline(
@@ -223,7 +234,8 @@ def inline(
     """
     Replace calls of local functions with their bodies.
 
-    keep: A name or glob of functions whose calls stay
+    Args:
+        keep: A name or glob of functions whose calls stay
     """
 
 def lower(
@@ -235,7 +247,8 @@ def lower(
     """
     Replace the vendor nodes that plugins know with standard ONNX.
 
-    op: Lower only this operator type, which may be a glob
+    Args:
+        op: Lower only this operator type, which may be a glob
     """
 
 def merge(
@@ -248,8 +261,9 @@ def merge(
     """
     Append another model.
 
-    file: The model to append
-    connect: OUT=IN: a value of this model feeds an input of the other; by default, outputs feed the inputs that have their names
+    Args:
+        file: The model to append
+        connect: OUT=IN: a value of this model feeds an input of the other; by default, outputs feed the inputs that have their names
     """
 
 def partition(
@@ -258,8 +272,9 @@ def partition(
     """
     Group what an accelerator supports into local functions.
 
-    target: A built-in target, or a YAML file
-    explain: List every node that stays out, with the reason
+    Args:
+        target: A built-in target, or a YAML file
+        explain: List every node that stays out, with the reason
     """
 
 def postproc(
@@ -268,8 +283,9 @@ def postproc(
     """
     Put a MetaX PostProc node behind, so that the model gives raw pixels.
 
-    file: The YAML file with a postproc section
-    output: The picture, where the model has several outputs
+    Args:
+        file: The YAML file with a postproc section
+        output: The picture, where the model has several outputs
     """
 
 def preproc(
@@ -284,10 +300,11 @@ def preproc(
     """
     Make the model take a camera's frames, and resize and normalise them itself.
 
-    file: What the network wants: auto for Ultralytics' metadata, preprocessor_config.json, infer_cfg.yml, inference.yml, or a YAML file of your own
-    frame: What the caller feeds, as uint8: [B,H,W,3], planar [B,3,H,W], or YUV [B,1.5H,W] (rgb, bgr, rgb-planar, bgr-planar, nv12 or i420)
-    frame_size: HEIGHTxWIDTH; without it, the model takes frames of any size
-    input: The image input, where the model has several
+    Args:
+        file: What the network wants: auto for Ultralytics' metadata, preprocessor_config.json, infer_cfg.yml, inference.yml, or a YAML file of your own
+        frame: What the caller feeds, as uint8: [B,H,W,3], planar [B,3,H,W], or YUV [B,1.5H,W] (rgb, bgr, rgb-planar, bgr-planar, nv12 or i420)
+        frame_size: HEIGHTxWIDTH; without it, the model takes frames of any size
+        input: The image input, where the model has several
     """
 
 def rename(
@@ -300,8 +317,9 @@ def rename(
     """
     Rename inputs, outputs, inner values or nodes.
 
-    from_: The present name, or a glob; repeat it, with `to`, for more
-    to: The new name, in which each * is what that * of the glob fits
+    Args:
+        from_: The present name, or a glob; repeat it, with `to`, for more
+        to: The new name, in which each * is what that * of the glob fits
     """
 
 def set_metadata(
@@ -320,14 +338,15 @@ def set_metadata(
     """
     Add, change or remove the model's own metadata.
 
-    set: KEY=TEXT: add or replace an entry
-    remove: A key or glob of entries to remove first
-    doc_string: The model's description; empty text clears it
-    producer_name: The tool that made the model
-    producer_version: That tool's release
-    domain: The model's namespace, such as com.example
-    model_version: The model's own version
-    graph_name: The name of the main graph
+    Args:
+        set: KEY=TEXT: add or replace an entry
+        remove: A key or glob of entries to remove first
+        doc_string: The model's description; empty text clears it
+        producer_name: The tool that made the model
+        producer_version: That tool's release
+        domain: The model's namespace, such as com.example
+        model_version: The model's own version
+        graph_name: The name of the main graph
     """
 
 def set_opset(
@@ -336,8 +355,9 @@ def set_opset(
     """
     Convert the model to another opset, up or down.
 
-    version: The version of ONNX's own operator set (from 7 to 29)
-    keep_ir_version: Do not lower the IR version to that of the opset
+    Args:
+        version: The version of ONNX's own operator set (from 7 to 29)
+        keep_ir_version: Do not lower the IR version to that of the opset
     """
 
 def set_shapes(
@@ -352,10 +372,11 @@ def set_shapes(
     """
     Change the shapes of inputs, or the batch size.
 
-    shape: NAME=1x3x640x640, where words are symbols and NAME may be a glob; a model's only input needs no NAME=
-    dim: NAME=N gives a named dimension a size in every input, and NAME=OTHER renames it
-    batch: A number or a symbol; also rewrites the constants that hold the old batch size
-    force: Go on without proof that the model can take the new sizes
+    Args:
+        shape: NAME=1x3x640x640, where words are symbols and NAME may be a glob; a model's only input needs no NAME=
+        dim: NAME=N gives a named dimension a size in every input, and NAME=OTHER renames it
+        batch: A number or a symbol; also rewrites the constants that hold the old batch size
+        force: Go on without proof that the model can take the new sizes
     """
 
 def simplify(
@@ -372,12 +393,13 @@ def simplify(
     """
     Fold constants, remove no-ops and duplicates, and fuse layers.
 
-    freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
-    max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
-    use_runtime: Fold in ONNX Runtime what has no native kernel
-    explain: Say why each node that might have gone has stayed
-    trust_dim_names: Take axes of the inputs that have one name to have one size
-    skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-across, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-transposes-around, shuffle-to-slice, fuse-focus, inline-viable-branch, unwrap-sequence, unwrap-optional, merge-slices, slices-to-split, slice-to-index, reshape-index, unbatch-transpose, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-swish, fuse-mish, fuse-layer-norm, complete-layer-norm, fuse-rms-norm, complete-rms-norm, divide-by-rms, fuse-group-norm, fuse-rotary-embedding, complete-rotary-embedding, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-keepdims, merge-clips, fuse-pad-pool, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
+    Args:
+        freeze_initializers: Treat weights that are also inputs as constants, and take them off the interface
+        max_growth: How much folding may grow the weights: 0, 500KB, 10%; auto is 5%, at least 64 KiB (default: auto)
+        use_runtime: Fold in ONNX Runtime what has no native kernel
+        explain: Say why each node that might have gone has stayed
+        trust_dim_names: Take axes of the inputs that have one name to have one size
+        skip: A rule to switch off (inline-function, store-constant, fold, inline-if, remove-identity, remove-dropout, remove-neutral-cast, remove-neutral-reshape, remove-neutral-transpose, remove-neutral-slice, remove-neutral-pad, remove-neutral-arithmetic, remove-lone-operand, remove-decided-where, remove-repeat, omit-zero-state, merge-equal-weights, merge-twins, fix-reshape-target, fix-expand-target, reuse-sizes, merge-size-slices, merge-transposes, merge-transposes-across, merge-reshapes, merge-casts, merge-concats, rejoin-split, merge-transposes-around, shuffle-to-slice, fuse-focus, inline-viable-branch, unwrap-sequence, unwrap-optional, merge-slices, slices-to-split, slice-to-index, reshape-index, unbatch-transpose, fuse-hard-sigmoid, fuse-hard-swish, fuse-gelu, fuse-swish, fuse-mish, fuse-layer-norm, complete-layer-norm, fuse-rms-norm, complete-rms-norm, divide-by-rms, fuse-group-norm, fuse-rotary-embedding, complete-rotary-embedding, fuse-pad, fuse-gemm, fuse-transpose, fuse-relu-clip, fuse-keepdims, merge-clips, fuse-pad-pool, fuse-batch-norm, fuse-bias, fold-scale-backward, fold-scale-forward or merge-constants)
     """
 
 def split(
@@ -392,10 +414,11 @@ def split(
     """
     Cut the model in two. It becomes the first part, and FILE gets the second.
 
-    file: Where the second part is saved
-    at: A name or glob of values at which the first part ends
-    type: NAME=float32[1,3,N], where a type cannot be inferred
-    trust_dim_names: As for extract: spares the second part inputs that only give it a size
+    Args:
+        file: Where the second part is saved
+        at: A name or glob of values at which the first part ends
+        type: NAME=float32[1,3,N], where a type cannot be inferred
+        trust_dim_names: As for extract: spares the second part inputs that only give it a size
     """
 
 def strip(
@@ -407,7 +430,8 @@ def strip(
     """
     Remove doc strings, stack traces and the metadata of nodes and values. The model's own metadata stays.
 
-    keep: A key or glob of metadata to keep
+    Args:
+        keep: A key or glob of metadata to keep
     """
 
 def target(
@@ -416,8 +440,9 @@ def target(
     """
     Repair what a consumer, such as TensorRT, would refuse.
 
-    target: A built-in target, or a YAML file
-    dequantize: Let integer operators that the target lacks become float ones; this changes rounding
+    Args:
+        target: A built-in target, or a YAML file
+        dequantize: Let integer operators that the target lacks become float ones; this changes rounding
     """
 
 def toposort(model: onnx_surgeon.Model, /) -> onnx_surgeon.Report:
@@ -434,7 +459,8 @@ def transpose_io(
     """
     Change inputs and outputs between NCHW and NHWC.
 
-    to: The new layout (nhwc or nchw)
-    input: A name or glob of inputs; if nothing is named, the one that takes a picture
-    output: A name or glob of outputs
+    Args:
+        to: The new layout (nhwc or nchw)
+        input: A name or glob of inputs; if nothing is named, the one that takes a picture
+        output: A name or glob of outputs
     """
