@@ -1,5 +1,7 @@
 #pragma once
 
+// Adding nodes and constants to a graph.
+
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -30,9 +32,13 @@ using ValueMap = std::unordered_map<Value, Value>;
 /// Adds nodes at one place in a graph, each after the last. New values get unique names.
 class ONNX_SURGEON_API Builder {
  public:
+  /// New nodes go before all those of `graph`.
   static Builder at_start(Graph& graph);
+  /// New nodes go after all those of `graph`.
   static Builder at_end(Graph& graph);
+  /// New nodes go just before `node`.
   static Builder before(const Node& node);
+  /// New nodes go just after `node`.
   static Builder after(const Node& node);
 
   Graph& graph() const { return *graph_; }
@@ -52,6 +58,7 @@ class ONNX_SURGEON_API Builder {
 
   /// A weight, or a Constant node where weights are not allowed.
   Value constant(Tensor tensor, std::string_view name = "const");
+  /// A constant of rank 0.
   Value scalar(double value, DataType dtype) { return constant(Tensor::scalar(value, dtype)); }
   /// An int64 list.
   Value ints(const Ints& values) { return constant(Tensor::of(values)); }

@@ -37,6 +37,7 @@ struct Census {
   std::uint64_t attribute_bytes = 0;
 };
 
+/// Counts the nodes, operators and weights.
 ONNX_SURGEON_API Census take_census(const Model& model);
 
 /// `take_census(model).weights.bytes`, without the rest of the work.

@@ -1,5 +1,7 @@
 #pragma once
 
+// ONNX's checker.
+
 #include "onnx_surgeon/model.h"
 
 namespace onnx_surgeon {

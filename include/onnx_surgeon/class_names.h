@@ -1,5 +1,7 @@
 #pragma once
 
+// The names of a model's classes.
+
 #include <cstdint>
 #include <filesystem>
 #include <map>

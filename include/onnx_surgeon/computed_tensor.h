@@ -1,5 +1,7 @@
 #pragma once
 
+// Weights that are computed as they are saved, and so need little memory.
+
 #include <cstddef>
 #include <functional>
 

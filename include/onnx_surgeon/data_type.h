@@ -1,5 +1,7 @@
 #pragma once
 
+// Element types.
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -46,6 +48,7 @@ enum class DataType : std::int32_t {
 
 /// NumPy's spelling: "float32", "int64", "bool".
 ONNX_SURGEON_API std::string to_string(DataType dtype);
+/// The reverse; nullopt for a name that is not known.
 ONNX_SURGEON_API std::optional<DataType> parse_data_type(std::string_view name);
 
 /// Zero for strings and unknown types.

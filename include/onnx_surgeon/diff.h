@@ -1,5 +1,7 @@
 #pragma once
 
+// How two models differ in structure and weights.
+
 #include <cstddef>
 #include <cstdint>
 #include <map>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exception that the library throws.
+
 #include <exception>
 #include <string>
 #include <string_view>

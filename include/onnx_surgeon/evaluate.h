@@ -1,5 +1,7 @@
 #pragma once
 
+// Computing one node from constants. docs/folding.md lists the operators.
+
 #include <cstddef>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Catching a node that an edit has broken.
+
 #include <string>
 #include <unordered_set>
 

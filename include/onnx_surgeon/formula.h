@@ -1,5 +1,7 @@
 #pragma once
 
+// Adding arithmetic to a graph in few words.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

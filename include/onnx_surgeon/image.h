@@ -39,6 +39,7 @@ ONNX_SURGEON_API Image resized(const Image& image, std::size_t width, std::size_
 
 /// Reads a PNG or a JPEG, turned as its EXIF orientation says and without its alpha channel.
 ONNX_SURGEON_API Image load_image(const std::filesystem::path& path);
+/// Writes a PNG of 8 bits a channel.
 ONNX_SURGEON_API void save_png(const Image& image, const std::filesystem::path& path);
 
 }  // namespace onnx_surgeon

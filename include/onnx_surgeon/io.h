@@ -1,5 +1,7 @@
 #pragma once
 
+// Loading and saving models.
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -20,11 +22,13 @@ struct LoadOptions {
 /// Reads a model: binary, or ONNX text if the name ends in .onnxtxt or .onnxtext. Weights stay in
 /// their files; reading one after its file has been written to throws.
 ONNX_SURGEON_API Model load(const std::filesystem::path& path);
+/// The same with options.
 ONNX_SURGEON_API Model load(const std::filesystem::path& path, const LoadOptions& options);
 /// Reads an open file or pipe to its end. It has no folder, so it cannot have external data.
 ONNX_SURGEON_API Model load_descriptor(int descriptor);
 /// Reads a serialised ModelProto. External data is looked for in `folder`, if one is given.
 ONNX_SURGEON_API Model from_bytes(std::string bytes, const std::filesystem::path& folder = {});
+/// Parses ONNX text.
 ONNX_SURGEON_API Model from_text(std::string_view text);
 
 /// Where large weights are saved.
@@ -48,6 +52,7 @@ struct SaveOptions {
   bool replace_data = false;
 };
 
+/// Where a save has left the weights.
 struct SavedFiles {
   /// The data files that the saved model refers to.
   std::vector<std::filesystem::path> data_files{};

@@ -1,5 +1,7 @@
 #pragma once
 
+// Doc strings and properties.
+
 #include <optional>
 #include <string>
 #include <string_view>

@@ -62,6 +62,8 @@
 #include "onnx_surgeon/rewrite.h"
 #include "onnx_surgeon/runtime.h"
 #include "onnx_surgeon/samples.h"
+#include "onnx_surgeon/side_files.h"
+#include "onnx_surgeon/target.h"
 #include "onnx_surgeon/tensor.h"
 #include "onnx_surgeon/type.h"
 #include "onnx_surgeon/verify.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// The definitions of operators, and what a plugin says of its own.
+
 #include <functional>
 #include <optional>
 #include <string>

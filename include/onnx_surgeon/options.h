@@ -38,6 +38,7 @@ struct NumberRange {
   std::optional<double> max{};
 };
 
+/// A declared option of a pass.
 struct ONNX_SURGEON_API OptionInfo {
   enum class Kind { flag, integer, number, text, path };
 

@@ -16,6 +16,7 @@
 
 namespace onnx_surgeon {
 
+/// A declared pass: its name, help and options.
 struct ONNX_SURGEON_API PassInfo {
   std::string name;
   std::string help;
@@ -53,6 +54,7 @@ class PassDeclaration {
     };
   }
 
+  /// An option, given as `--name VALUE`. A bool is a flag, and a vector is repeatable.
   template <class T>
   PassDeclaration& option(std::string name, T Options::* field, std::string help) {
     OptionInfo info{.name = name, .help = std::move(help)};
@@ -108,6 +110,7 @@ class PassDeclaration {
     shared_->validate = std::move(check);
     return *this;
   }
+  /// The pass keeps the results, which `--verify` then checks.
   PassDeclaration& keeps_meaning() {
     info_.keeps_meaning = true;
     return *this;

@@ -26,6 +26,7 @@ struct FeedOptions {
   std::optional<ChannelOrder> channels{};
 };
 
+/// An image as an input takes it, and where the image lies in that.
 struct FedImage {
   Tensor tensor;
   /// What was done, in printable words.
@@ -87,6 +88,7 @@ struct Detection {
   std::optional<Mask> mask{};
 };
 
+/// What a detector found in one image.
 struct Detections {
   /// The best come first.
   std::vector<Detection> found{};

@@ -23,9 +23,11 @@ struct Step {
 /// Reads the steps of a YAML recipe, making its paths relative to its own folder. A mistake is
 /// reported with its line.
 ONNX_SURGEON_API std::vector<Step> load_recipe(const std::filesystem::path& path);
+/// The same for the passes of a registry of your own.
 ONNX_SURGEON_API std::vector<Step> load_recipe(const std::filesystem::path& path,
                                                const Registry& passes);
 
+/// What one pass of a pipeline did.
 struct StepResult {
   Report report{};
   /// The pass's own time, without verification.
@@ -41,6 +43,7 @@ struct PipelineOptions {
   std::function<void(const Step&, const StepResult&)> after_step{};
 };
 
+/// Passes to run in order, on any number of models.
 class ONNX_SURGEON_API Pipeline {
  public:
   /// Checks every name and option, so that a mistake shows before any model is read.

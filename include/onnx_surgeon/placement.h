@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a frame lies in a network's input.
+
 #include "onnx_surgeon/descriptions.h"
 #include "onnx_surgeon/formula.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Passes and operators by name, and plugins. docs/plugins.md is the guide.
+
 #include <filesystem>
 #include <memory>
 #include <string>

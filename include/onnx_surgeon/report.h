@@ -1,5 +1,7 @@
 #pragma once
 
+// What passes report.
+
 #include <cstddef>
 #include <map>
 #include <string>

@@ -15,6 +15,7 @@
 
 namespace onnx_surgeon {
 
+/// A model's inputs or outputs, by name.
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 struct SessionOptions {
@@ -49,6 +50,7 @@ struct ONNX_SURGEON_API ValueRange {
   bool vanishes(DataType stored_as) const;
 };
 
+/// The outputs of one run, and the ranges of its values.
 struct Measurement {
   NamedTensors outputs{};
   /// The main graph's required inputs and its nodes' results, producers first.

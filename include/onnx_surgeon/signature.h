@@ -45,6 +45,7 @@ struct FormalAttribute {
   std::optional<Attribute> fallback{};
 };
 
+/// An operator's inputs, outputs and attributes in one opset.
 struct Signature {
   /// The opset in which this definition first appeared.
   int revision = 0;

@@ -100,6 +100,7 @@ struct FusionRule {
   std::vector<OperatorRule> steps;
 };
 
+/// What one consumer accepts. The fields are the keys of a target's file.
 struct Target {
   std::string name{};
   /// What it describes, and how it was compared with that.

@@ -35,7 +35,7 @@ ONNX_SURGEON_API bool matches_glob(const std::string& pattern, const std::string
 /// Reads true/false, yes/no, y/n, on/off or 1/0, in any letter case.
 ONNX_SURGEON_API std::optional<bool> parse_boolean(std::string_view word);
 
-/// Letter case for keywords and file names. Unlike <cctype>, it does not depend on the locale.
+/// Letter case for keywords and file names. Unlike std::tolower, it ignores the locale.
 namespace ascii {
 
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }

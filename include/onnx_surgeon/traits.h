@@ -71,6 +71,7 @@ enum class InputRole {
   type_only,
 };
 
+/// An operator's traits, and the role of each input.
 struct OperatorTraits {
   Trait traits = Trait::none;
   /// Inputs past the end of this list are data.
@@ -94,6 +95,7 @@ struct OperatorRow {
   int until = 0;
 };
 
+/// A row for each of ONNX's own operators.
 ONNX_SURGEON_API const std::vector<OperatorRow>& operator_table();
 
 /// Null if ONNX has no operator of that name.

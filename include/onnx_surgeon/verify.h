@@ -1,5 +1,7 @@
 #pragma once
 
+// Whether two models give the same results. docs/verify.md has the method.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,6 +30,7 @@ struct VerifyOptions {
   bool optimize = false;
 };
 
+/// The verdict of `verify`, and its evidence.
 struct Verification {
   bool agrees = true;
   /// What the reference was fed when the models differed, or else first.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The release, and the opsets that it knows.
+
 #include <string_view>
 
 #include "onnx_surgeon/export.h"

@@ -1,8 +1,7 @@
 #pragma once
 
-// The one YAML reader, for preprocessing files, recipes and partition targets. It takes files as
-// people save them, and refuses what is ambiguous. Every error names the file, the line and the
-// key.
+// The one YAML reader, for preprocessing files, recipes and targets. It takes files as people save
+// them, and refuses what is ambiguous. Every error names the file, the line and the key.
 
 #include <cstddef>
 #include <cstdint>

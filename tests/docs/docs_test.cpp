@@ -139,6 +139,21 @@ TEST_CASE("the manual's links lead somewhere, and the README's to every page") {
   }
 }
 
+TEST_CASE("the two umbrella headers include all but the optional ones") {
+  const auto folder = root / "include/onnx_surgeon";
+  const std::string umbrellas =
+      read_file(folder / "onnx_surgeon.h") + read_file(folder / "toolkit.h");
+  std::set<std::string> unnamed;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    const std::string name = entry.path().lexically_relative(folder);
+    if (!entry.is_directory() && umbrellas.find("onnx_surgeon/" + name) == std::string::npos) {
+      unnamed.insert(name);
+    }
+  }
+  CHECK(unnamed ==
+        std::set<std::string>{"export.h", "onnx_surgeon.h", "proto.h", "toolkit.h", "yaml.h"});
+}
+
 TEST_CASE("the page on passes is what their declarations give") {
   INFO("renew it: onnx-surgeon passes --markdown > docs/passes.md");
   const bool fresh =

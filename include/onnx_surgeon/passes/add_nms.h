@@ -23,11 +23,15 @@ struct AddNmsOptions {
   /// "640", or height and width as "480x640".
   std::string img_size{};
   std::optional<std::int64_t> background_class{};
+  /// Let boxes suppress those of other classes.
   bool class_agnostic = false;
+  /// Of TensorRT's node.
   std::string domain = "trt.plugins";
+  /// Keep Paddle's input `scale_factor`, and give boxes in the original picture's pixels.
   bool keep_scale_factor = false;
   /// The family of the head, such as "yolov5" or "detr".
   std::string layout{};
+  /// Give each box its best class alone.
   bool best_class_only = false;
   /// Empty keeps all.
   Ints classes{};
@@ -55,8 +59,9 @@ struct AddNmsOptions {
   std::string head{};
 };
 
-/// Ends a detector in TensorRT's EfficientNMS_TRT node, whose outputs are `num_dets`, `det_boxes`,
-/// `det_scores` and `det_classes`. Throws `unsupported` if it is unsure of the boxes and scores.
+/// Ends a detector in an NMS, whose outputs are `num_dets`, `det_boxes`, `det_scores`,
+/// `det_classes`, and any keypoints and masks. Throws `unsupported` if it is unsure of the boxes
+/// and scores.
 ONNX_SURGEON_API Report add_nms(Model& model, const AddNmsOptions& options = {});
 
 }  // namespace onnx_surgeon

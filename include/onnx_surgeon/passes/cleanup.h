@@ -6,6 +6,7 @@
 namespace onnx_surgeon {
 
 struct CleanupOptions {
+  /// Also remove the model's inputs that nothing reads.
   bool drop_unused_inputs = false;
 };
 

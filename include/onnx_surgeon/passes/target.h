@@ -26,6 +26,7 @@ struct Objection {
   std::string note{};
 };
 
+/// What a target would refuse in a model. With no objection, it accepts the model.
 struct TargetCheck {
   /// As in `Target`, printable.
   std::string target{};
