@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "onnx_surgeon/files.h"
 #include "onnx_surgeon/yaml.h"
@@ -50,8 +51,9 @@ ClassNames names_in_yaml(const std::string& file) {
   for (const yaml::Node& entry : list.is_map() ? list.entries() : list.items()) {
     std::int64_t category = std::ssize(names);
     const std::string_view key = entry.key();
-    if (list.is_map() && std::from_chars(key.begin(), key.end(), category).ptr != key.end()) {
-      throw not_names(entry);
+    if (list.is_map()) {
+      const auto [end, fault] = std::from_chars(key.begin(), key.end(), category);
+      if (end != key.end() || fault != std::errc()) throw not_names(entry);
     }
     names[category] = entry.text();
   }
@@ -65,20 +67,27 @@ ClassNames names_in_literal(std::string_view text) {
   std::int64_t category = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char opening = text[at];
-    if (opening >= '0' && opening <= '9') {
-      const char* end = std::from_chars(&text[at], text.data() + text.size(), category).ptr;
+    if (const char* end = std::from_chars(&text[at], text.data() + text.size(), category).ptr;
+        end != &text[at]) {
       at = static_cast<std::size_t>(end - text.data()) - 1;
     } else if (opening == '\'' || opening == '"') {
+      const std::size_t start = at;
       std::string word;
       for (++at; at < text.size() && text[at] != opening; ++at) {
         if (text[at] == '\\' && at + 1 < text.size()) ++at;
         word += text[at];
       }
       if (at == text.size()) return {};
+      // JSON spells other alphabets as escapes.
+      if (opening == '"' && word.size() != at - start - 1) {
+        const auto json = nlohmann::json::parse(text.substr(start, at + 1 - start), nullptr, false);
+        if (json.is_string()) word = json.get<std::string>();
+      }
       if (at + 1 < text.size() && text[at + 1] == ':') {
         std::from_chars(word.data(), word.data() + word.size(), category);
-      } else if (category < INT64_MAX) {
-        names[category++] = word;
+      } else {
+        names[category] = word;
+        if (category < INT64_MAX) ++category;
       }
     }
   }

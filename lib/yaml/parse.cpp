@@ -2,6 +2,7 @@
 // limits apply before memory is spent.
 
 #include <fmt/format.h>
+#include <utf8.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -18,6 +19,9 @@ namespace onnx_surgeon::yaml {
 namespace {
 
 using Kind = Node::Kind;
+
+/// As YAML has it for keys without a '?'. Every item of a list holds a copy of its key.
+constexpr std::size_t longest_key = 1024;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -37,6 +41,10 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
+    // Names from a file go into models, whose text must be UTF-8.
+    if (!utf8::is_valid(value.begin(), value.end())) {
+      throw error_at(file_, mark.line + 1, "this is not UTF-8 text").hint("save the file as UTF-8");
+    }
     finish({.kind = Kind::scalar,
             .text = value,
             .offset = static_cast<std::size_t>(mark.pos),
@@ -133,6 +141,10 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void set_key(Open& map, const Tree& key, int line) const {
     if (key.kind != Kind::scalar) throw error_at(file_, line, "a key must be a word");
+    if (key.text.size() > longest_key) {
+      throw error_at(file_, line, fmt::format("a key may have at most {} bytes", longest_key),
+                     ErrorCode::limit_exceeded);
+    }
     const auto [first, is_new] = map.key_lines.emplace(key.text, line);
     if (!is_new) {
       throw error_at(file_, line,

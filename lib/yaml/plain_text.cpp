@@ -1,6 +1,9 @@
 // Undoes what editors and pasting do to the layout of a file. Decoding it is left to yaml-cpp.
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 
 #include "yaml/tree.h"
 
@@ -45,6 +48,38 @@ std::string with_plain_spaces(std::string_view line) {
   return result.append(line);
 }
 
+/// The number in the escape \uXXXX that `text` starts with, or 0.
+unsigned escaped_unit(std::string_view text) {
+  unsigned unit = 0;
+  if (text.size() < 6 || !text.starts_with("\\u")) return 0;
+  return std::from_chars(&text[2], text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : 0;
+}
+
+// JSON is YAML, but for two things: it may be indented with tabs, and it spells a character beyond
+// U+FFFF as two escapes.
+std::string json_as_yaml(std::string_view json) {
+  std::string text;
+  while (!json.empty()) {
+    const unsigned high = escaped_unit(json) - 0xD800;
+    if (const unsigned low = high < 0x400 ? escaped_unit(json.substr(6)) - 0xDC00 : high;
+        low < 0x400) {
+      text += fmt::format("\\U{:08X}", 0x10000 + (high << 10U) + low);
+      json.remove_prefix(12);
+      continue;
+    }
+    const std::string_view next = json.substr(0, json[0] == '\\' ? 2 : 1);
+    text += next == "\t" ? " " : next;
+    json.remove_prefix(next.size());
+  }
+  return text;
+}
+
+bool starts_as_json(std::string_view text) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  return start != std::string_view::npos && (text[start] == '{' || text[start] == '[');
+}
+
 std::string plain_line(std::string_view written, const std::string& file, int number) {
   while (written.starts_with(byte_order_mark)) written.remove_prefix(byte_order_mark.size());
   if (std::ranges::any_of(written, [](unsigned char c) { return c < ' ' && c != '\t'; })) {
@@ -69,6 +104,8 @@ std::string plain_text(std::string_view bytes, const std::string& file) {
   if (bytes.substr(0, 2).find_first_of("\0\xFF"sv) != std::string_view::npos) {
     return plain_wide_text(std::string(bytes));
   }
+  const std::string json = starts_as_json(bytes) ? json_as_yaml(bytes) : "";
+  if (!json.empty()) bytes = json;
   // DOS tools end a file with Ctrl-Z.
   std::string_view rest = bytes.substr(0, bytes.find_last_not_of('\x1A') + 1);
   std::string text;

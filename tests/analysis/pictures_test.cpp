@@ -69,6 +69,8 @@ TEST_CASE("class names are read from Python's and JSON's literals") {
   CHECK(names(R"({0: 'a, b', 1: "dog's"})") == two);
   CHECK(names(R"({"1": "dog's", "0": "a, b"})") == two);
   CHECK(names(R"(['a, b', 'dog\'s'])") == two);
+  CHECK(names(R"(["caf\u00e9"])") == ClassNames{{0, "café"}});
+  CHECK(names("{1: 'a', -1: 'none'}") == ClassNames{{-1, "none"}, {1, "a"}});
   CHECK(names("['a', 'b").empty());
   CHECK(names("the 'usual' ones").empty());
 }

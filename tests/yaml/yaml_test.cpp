@@ -44,6 +44,7 @@ TEST_CASE("YAML reads the same however it was saved") {
       "mean:\n\xC2\xA0\xC2\xA0- 1.5\n\xC2\xA0\xC2\xA0- 2\nuse-crop:\xC2\xA0true\n",
       "```yaml\nmean: [1.5, 2]\nuse-crop: true\n```\n",
       "{\"mean\": [1.5, 2.0], \"use-crop\": true}",
+      "\xEF\xBB\xBF{\r\n\t\"mean\":\t[\r\n\t\t1.5,\r\n\t\t2\r\n\t],\r\n\t\"use-crop\": true\r\n}",
       "<<: {mean: [1.5, 2], use-crop: no}\nuse-crop: yes\n");
   CAPTURE(printable(text));
   CHECK(read_values(text) == Values{{1.5, 2}, true});
@@ -56,6 +57,13 @@ TEST_CASE("YAML may be UTF-16 or UTF-32, with or without a byte order mark") {
   const std::u32string smile = width == 2 ? std::u32string{0xD83D, 0xDE00} : U"\U0001F600";
   const std::string bytes = widened(mark + U"name: é参" + smile + U"\r\n", width, big_endian);
   CHECK(yaml::parse(bytes, "f").fields({"name"}).require("name").text() == "é参\U0001F600");
+}
+
+TEST_CASE("JSON may spell a character as two escapes") {
+  const auto items = yaml::parse(R"(["\ud83d\uDE00\u00e9", "\\ud83d\\ude00"])", "f").items();
+  CHECK(items.at(0).text() == "\U0001F600é");
+  CHECK(items.at(1).text() == R"(\ud83d\ude00)");
+  CHECK(error_of([] { yaml::parse(R"(["\ud83d"])", "f"); }).code() == ErrorCode::invalid_file);
 }
 
 TEST_CASE("wide YAML may be pasted from a page, and end its lines in CR") {
@@ -87,6 +95,7 @@ TEST_CASE("a mistake in YAML is named with its line") {
       {",\n", "not valid YAML"},
       {"mean: &a [*a]\n", "an alias refers to the value that holds it"},
       {"[1]: 2\n", "a key must be a word"},
+      {"mean: 1\nuse-crop: \xCA\xC7\n", "f.yaml:2: this is not UTF-8 text"},
       {"\x08\x07\x12", "binary data"},
   }));
   CAPTURE(text);
@@ -108,7 +117,7 @@ TEST_CASE("a list of maps keeps its order and may repeat a key") {
   CHECK(entries[2].place() == "f:3: b");
 }
 
-TEST_CASE("YAML has limits on size, depth and aliases") {
+TEST_CASE("YAML has limits on size, depth, aliases and keys") {
   std::string aliases = "a0: &a0 [x, x, x, x, x, x, x, x]\n";
   std::string nested_aliases = "a0: &a0 [x]\n";
   for (int i = 1; i < 100; ++i) {
@@ -116,7 +125,8 @@ TEST_CASE("YAML has limits on size, depth and aliases") {
     nested_aliases += fmt::format("a{0}: &a{0} [*a{1}]\n", i, i - 1);
   }
   for (const std::string& text :
-       {std::string(yaml::max_bytes + 1, '#'), std::string(10'000, '['), aliases, nested_aliases}) {
+       {std::string(yaml::max_bytes + 1, '#'), std::string(10'000, '['), aliases, nested_aliases,
+        "? " + std::string(1025, 'k') + "\n: 1"}) {
     CHECK(error_of([&] { yaml::parse(text, "f"); }).code() == ErrorCode::limit_exceeded);
   }
 }
