@@ -104,12 +104,15 @@ void read_patterns(const yaml::Fields& fields, Target& target) {
   target.patterns.insert(target.patterns.begin(), own.begin(), own.end());
 }
 
-Target load_at_depth(const std::filesystem::path& name_or_file, int depth);
-Target load_builtin(const std::filesystem::path& name, int depth);
+/// The files that extend the one that is being read. A built-in target's is empty.
+using Heirs = std::vector<std::filesystem::path>;
+
+Target load_either(const std::filesystem::path& name_or_file, const Heirs& heirs);
+Target load_builtin(const std::filesystem::path& name, const Heirs& heirs);
 
 /// A built-in target has no `file`.
 Target read_target(const yaml::Node& root, const std::filesystem::path& file,
-                   const std::string& file_name, int depth) {
+                   const std::string& file_name, Heirs heirs) {
   const auto fields = root.fields({"name",
                                    "release",
                                    "checked",
@@ -133,12 +136,18 @@ Target read_target(const yaml::Node& root, const std::filesystem::path& file,
                                    "patterns"});
   Target target;
   if (const auto base = fields.find("extends")) {
-    if (depth == limits::nesting)
-      throw base->error(fmt::format("targets extend each other more than {} deep", depth));
+    const auto is_this_file = [&](const std::filesystem::path& heir) {
+      std::error_code ignored;
+      return std::filesystem::equivalent(heir, file, ignored);
+    };
+    if (std::ranges::any_of(heirs, is_this_file)) throw base->error("the target extends itself");
+    if (heirs.size() == limits::nesting)
+      throw base->error(fmt::format("targets extend each other more than {} deep", heirs.size()));
+    heirs.push_back(file);
     try {
       // No file in the working directory may change what a built-in target means.
-      target = file.empty() ? load_builtin(base->text(), depth + 1)
-                            : load_at_depth(file.parent_path() / base->text(), depth + 1);
+      target = file.empty() ? load_builtin(base->text(), heirs)
+                            : load_either(file.parent_path() / base->text(), heirs);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::not_found) throw;
       throw base->error(error.message()).hint(error.hint());
@@ -148,6 +157,7 @@ Target read_target(const yaml::Node& root, const std::filesystem::path& file,
   read_model_conditions(fields, target);
   read_operators(fields, target);
   read_patterns(fields, target);
+  require_few(root, target.operators.size() + target.patterns.size(), "rules and patterns");
   if (target.operators.empty() && target.patterns.empty() && !target.standard_operators)
     throw root.error("the target has no operators and no patterns");
   return target;
@@ -169,20 +179,20 @@ std::string builtin_names_in_short() {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-Target load_at_depth(const std::filesystem::path& name_or_file, int depth) {
+Target load_either(const std::filesystem::path& name_or_file, const Heirs& heirs) {
   std::error_code ignored;
   if (std::filesystem::exists(name_or_file, ignored) &&
       !std::filesystem::is_directory(name_or_file, ignored)) {
-    return read_target(yaml::load(name_or_file), name_or_file, name_or_file.stem(), depth);
+    return read_target(yaml::load(name_or_file), name_or_file, name_or_file.stem(), heirs);
   }
-  return load_builtin(name_or_file, depth);
+  return load_builtin(name_or_file, heirs);
 }
 
-Target load_builtin(const std::filesystem::path& name, int depth) {
+Target load_builtin(const std::filesystem::path& name, const Heirs& heirs) {
   // A recipe puts its own folder before every path, so the last part alone may name a target.
   const std::string word = ascii::lower(name.filename().native());
   for (const TargetFile& file : builtin_target_files()) {
-    if (file.name == word) return read_target(yaml::parse(file.yaml, word), {}, word, depth);
+    if (file.name == word) return read_target(yaml::parse(file.yaml, word), {}, word, heirs);
   }
   throw Error(ErrorCode::not_found,
               "no file and no built-in target is named " + quote(name.string()))
@@ -204,7 +214,7 @@ Target load_target(const std::filesystem::path& name_or_file) {
     throw Error(ErrorCode::invalid_argument, "name a target, or give a YAML file")
         .hint("those built in are " + detail::builtin_names_in_short());
   }
-  return detail::load_at_depth(name_or_file, 0);
+  return detail::load_either(name_or_file, {});
 }
 
 }  // namespace onnx_surgeon

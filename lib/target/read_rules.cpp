@@ -16,6 +16,7 @@ using StepNames = std::map<std::string, std::size_t>;
 
 std::vector<yaml::Node> some_items(const yaml::Node& list) {
   if (list.items().empty()) throw list.error("it is empty");
+  require_few(list, list.items().size(), "items");
   return list.items();
 }
 
@@ -131,14 +132,18 @@ std::vector<std::string> rule_keys(const std::vector<std::string>& more) {
 
 OperatorRule read_conditions(const yaml::Fields& fields, const StepNames& earlier) {
   OperatorRule rule{.data = read_types_and_ranks(fields)};
-  for (const yaml::Node& item : some_items(fields.require("op")))
-    rule.op_types.push_back(read_op_type(item, item.text()));
+  std::set<std::string> listed;
+  for (const yaml::Node& item : some_items(fields.require("op"))) {
+    const std::string op_type = read_op_type(item, item.text());
+    if (listed.insert(op_type).second) rule.op_types.push_back(op_type);
+  }
   if (const auto since = fields.find("since")) rule.opsets.oldest = read_count(*since, 1);
   if (const auto until = fields.find("until"))
     rule.opsets.newest = read_count(*until, rule.opsets.oldest);
   for (const yaml::Node& item : items_of(fields, "inputs"))
     rule.inputs.push_back(read_input(item, earlier));
   if (const auto variables = fields.find("type_variables")) {
+    require_few(*variables, variables->entries().size(), "items");
     for (const yaml::Node& entry : variables->entries()) {
       const auto is_custom = [](auto& op) { return op.find("::") != std::string::npos; };
       if (std::ranges::any_of(rule.op_types, is_custom))
@@ -149,6 +154,7 @@ OperatorRule read_conditions(const yaml::Fields& fields, const StepNames& earlie
   }
   if (const auto types = fields.find("output_types")) rule.output_types = read_types(*types);
   if (const auto attributes = fields.find("attributes")) {
+    require_few(*attributes, attributes->entries().size(), "items");
     for (const yaml::Node& entry : attributes->entries())
       rule.attributes.push_back(read_attribute(entry, rule.op_types));
   }
@@ -159,6 +165,14 @@ OperatorRule read_conditions(const yaml::Fields& fields, const StepNames& earlie
 }
 
 }  // namespace
+
+void require_few(const yaml::Node& at, std::size_t count, std::string_view things) {
+  constexpr std::size_t most = 4096;
+  if (count <= most) return;
+  throw Error(ErrorCode::limit_exceeded,
+              fmt::format("it has {} {}, and may have at most {}", count, things, most))
+      .at(at.place());
+}
 
 std::vector<yaml::Node> items_of(const yaml::Fields& fields, std::string_view key) {
   const auto found = fields.find(key);
@@ -214,6 +228,7 @@ OperatorRule read_operator(const yaml::Node& item) {
 
 FusionRule read_pattern(const yaml::Node& entry) {
   FusionRule pattern{.name = entry.key(), .steps = {}};
+  require_few(entry, entry.items().size(), "steps");
   StepNames names;
   for (const yaml::Node& item : entry.items()) {
     const auto fields = item.fields(rule_keys({"optional", "name"}));

@@ -11,6 +11,8 @@
 
 namespace onnx_surgeon::detail {
 
+/// Throws past the limit on a target's lists, each of which is gone through for every node.
+void require_few(const yaml::Node& at, std::size_t count, std::string_view things);
 /// The items under a key that may be absent, and must not be empty.
 std::vector<yaml::Node> items_of(const yaml::Fields& fields, std::string_view key);
 void read_flag(const yaml::Fields& fields, std::string_view key, bool& into);

@@ -41,13 +41,38 @@ TEST_CASE("a file replaces its base's rules for the operators that it names") {
   CHECK(check.objections[1].note == "ask for the next chip");
 }
 
+TEST_CASE("a target has limits on its lists and on its chain of bases") {
+  const auto repeated = [](const std::string& item, int count) {
+    std::string list = "[";
+    for (int i = 0; i < count; ++i) list += item + ", ";
+    return list + "]";
+  };
+  CHECK(target_of("operators: " + repeated("Relu", 4096)).operators.size() == 4096);
+  CHECK(target_of("operators: [op: " + repeated("Relu", 4096) + "]").operators[0].op_types.size() ==
+        1);
+  for (const std::string& yaml :
+       {"operators: " + repeated("Relu", 4097), "operators: [op: " + repeated("Relu", 4097) + "]",
+        "operators: [{op: Conv, attributes: " + repeated("group: 1", 4097) + "}]",
+        "patterns: {long: " + repeated("op: Relu", 4097) + "}"}) {
+    check_mentions(error_of([&] { target_of(yaml); }).what(), "at most 4096");
+  }
+
+  const TempDir folder;
+  const auto file = [&](int level) { return folder / (std::to_string(level) + ".yaml"); };
+  write_file(file(0), "operators: [Relu]");
+  for (int level = 1; level <= 65; ++level)
+    write_file(file(level), "extends: " + file(level - 1).string());
+  CHECK(load_target(file(64)).operators.size() == 1);
+  check_mentions(error_of([&] { load_target(file(65)); }).what(), "more than 64 deep");
+}
+
 TEST_CASE("a mistake in a target's new keys is named") {
   const auto refuses = [](const std::string& yaml, std::string_view words) {
     const Error error = error_of([&] { target_of(yaml); });
     CHECK(error.code() == ErrorCode::invalid_file);
     check_mentions(error.what(), words);
   };
-  refuses("extends: npu.yaml", "more than 64 deep");
+  refuses("extends: npu.yaml", "extends itself");
   refuses("extends: tensorrrt", "tensorrt-rtx");
   refuses("extends: onnx\nopsets: {ai.onnx: 13}", "the oldest and the newest");
   refuses("extends: onnx\nopsets: {ai.onnx: [13, 9]}", "13 or more");
