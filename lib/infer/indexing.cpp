@@ -183,7 +183,7 @@ void reduce(InferenceContext& context) {
   if (!context.shape(0)) return;
   const Shape& old = *context.shape(0);
   const auto axes = context.ints("axes");
-  const bool keeps = context.node.int_attribute("keepdims", 1) != 0;
+  const bool keeps = context.node.int_attribute("keepdims", 1) == 1;
   if (!axes)
     return context.result(context.dtype(0),
                           keeps ? std::optional(Shape(old.size())) : std::nullopt);

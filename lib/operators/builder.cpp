@@ -84,6 +84,11 @@ void require_defined(const Builder& build, const NodeSpec& spec) {
     if (is_defined_elsewhere(build.graph().model(), spec)) return;
     throw missing_operator(spec.op_type, row, opset);
   }
+  if (spec.op_type == "Cast" && opset < 6 && !spec.attributes.empty() &&
+      spec.attributes.front().get_if<std::int64_t>()) {
+    throw Error(ErrorCode::invalid_edit, "before opset 6, Cast names its type in words")
+        .hint("first run " + spell_pass("set-opset", "13"));
+  }
   for (const Attribute& attribute : spec.attributes) {
     const std::string& name = attribute.name();
     const bool is_list = attribute.get_if<Ints>() || attribute.get_if<std::int64_t>();

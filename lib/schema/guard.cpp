@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "onnx_surgeon/limits.h"
 
@@ -69,6 +70,24 @@ bool is_zero_scalar(const onnx::TensorProto& tensor) {
          onnx::ParseData<std::int64_t>(&tensor) == std::vector<std::int64_t>{0};
 }
 
+/// Each size is multiplied by its scale, and converted to an integer.
+void require_modest_scales(const onnx::InferenceContext& context) {
+  const auto& sizes = input_shape(context, 0).dim();
+  std::vector<float> scales;
+  if (const auto* given = context.getAttribute("scales"))
+    scales.assign(given->floats().begin(), given->floats().end());
+  // Resize has them as its third input from opset 11 on.
+  const onnx::TensorProto* input = constant_input(context, context.getNumInputs() == 2 ? 1 : 2);
+  if (input && input->data_type() == onnx::TensorProto::FLOAT)
+    scales = onnx::ParseData<float>(input);
+  for (const double scale : scales) {
+    for (const auto& size : sizes) {
+      require_that(std::abs(scale * static_cast<double>(size.dim_value())) < 0x1p62,
+                   "a scale is out of range");
+    }
+  }
+}
+
 void require_safe(const std::string& op_type, const onnx::InferenceContext& context) {
   for (const AttributeRange& range : attribute_ranges) require_within(context, range);
   for (const auto& [reader, index] : shape_inputs) {
@@ -85,6 +104,8 @@ void require_safe(const std::string& op_type, const onnx::InferenceContext& cont
     require_that(std::ranges::count(second->dims(), 0) == 0, "its depth is empty");
   } else if (op_type == "SplitToSequence" && second) {
     require_that(!is_zero_scalar(*second), "it splits into parts of size 0");
+  } else if (op_type == "Resize" || op_type == "Upsample") {
+    require_modest_scales(context);
   }
 }
 

@@ -23,6 +23,29 @@ bool is_fitted(const Value& input) {
   return description && description->fit;
 }
 
+/// A record may have outlived the shape that it was written for.
+void require_rows_of(RowContent holds, const Value& output, const Shape& shape) {
+  const auto ends_in = [&](std::int64_t size) {
+    return shape.back().size().value_or(size) == size;
+  };
+  std::string_view needed;
+  if (holds == RowContent::corners) {
+    if (shape.size() != 3 || !ends_in(4)) needed = "corners, [B,K,4]";
+  } else if (holds == RowContent::rotated) {
+    if (shape.size() != 3 || !ends_in(5)) needed = "rotated boxes, [B,K,5]";
+  } else if (holds == RowContent::keypoints) {
+    if (shape.size() != 4 || !(ends_in(2) || ends_in(3))) needed = "keypoints, [B,K,P,2 or 3]";
+  } else if (shape.size() != 4) {
+    needed = "masks, [B,K,H,W]";
+  }
+  if (needed.empty()) return;
+  throw Error(ErrorCode::shape_mismatch,
+              fmt::format("it has the shape {}, and its record says that it holds {}",
+                          to_string(shape), needed))
+      .at(output)
+      .hint("make the model again from its export, or correct or remove that record");
+}
+
 std::vector<Described> results_to_map(const Graph& graph, Value frame, const Inference& facts) {
   const auto from_frame = downstream_of(graph, {frame});
   std::vector<Described> found;
@@ -38,6 +61,7 @@ std::vector<Described> results_to_map(const Graph& graph, Value frame, const Inf
           .hint("end the model as it was exported with " + spell_pass("add-nms") + " and " +
                 spell_option("box-units", "pixels") + " or fractions");
     }
+    require_rows_of(description->holds, output, *facts.declarable_type(output).shape());
     found.push_back({output, *description});
   }
   return found;
@@ -61,6 +85,7 @@ class Mapper {
     for (const auto& [output, description] : results) {
       Value value = output;
       if (facts_.dtype(value) != DataType::float32) value = write_.cast(value, DataType::float32);
+      if (!description.divided_by.empty()) require_batch_of_frames(output);
       if (description.holds == RowContent::corners)
         value = undivided(value, description.divided_by);
       Value heir = mapped(value, description, facts_.declarable_type(output));
@@ -106,6 +131,16 @@ class Mapper {
     }
     return write_.cast(write_.op("Greater", {mapping_.planes(value), write_.real(0.5)}),
                        DataType::uint8);
+  }
+
+  /// Each frame has factors of its own.
+  void require_batch_of_frames(Value boxes) const {
+    const auto frames = frame_.shape()->front().size();
+    const auto lists = facts_.declarable_type(boxes).shape()->front().size();
+    if (!frames || !lists || frames == lists) return;
+    throw Error(ErrorCode::shape_mismatch,
+                fmt::format("its batch is {}, and that of the frames is {}", *lists, *frames))
+        .at(boxes);
   }
 
   /// Puts one pair, y then x, for each picture in the place of an input, and returns that.

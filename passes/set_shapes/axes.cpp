@@ -64,7 +64,7 @@ void carry_reduction(const NodeProof& step) {
   if (axes.empty() && step.node.int_attribute("noop_with_empty_axes", 0) == 0) {
     NodeProof::mixes("it reduces every axis");
   }
-  carry_past_removed(step, axes, step.node.int_attribute("keepdims", 1) != 0);
+  carry_past_removed(step, axes, step.node.int_attribute("keepdims", 1) == 1);
 }
 
 /// Without `axes`, it would squeeze the batch axis of one sample and not of two; so they are named.

@@ -42,7 +42,7 @@ std::int64_t trailing_axes(const Node& mean, const Inference& facts) {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (axes[i] != -1 - static_cast<std::int64_t>(i)) return 0;
   }
-  return mean.int_attribute("keepdims", 1) != 0 && std::ssize(axes) <= rank ? std::ssize(axes) : 0;
+  return mean.int_attribute("keepdims", 1) == 1 && std::ssize(axes) <= rank ? std::ssize(axes) : 0;
 }
 
 std::optional<RmsDivision> root_mean_square_division(const Node& root, const Inference& facts) {

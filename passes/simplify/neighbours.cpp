@@ -19,7 +19,7 @@ Outcome fuse_keepdims(const Node& reshape, Patch& patch) {
   }
   Attributes attributes = reduction->attributes();
   std::erase_if(attributes, [](const Attribute& each) { return each.name() == "keepdims"; });
-  attributes.emplace_back("keepdims", reduction->int_attribute("keepdims", 1) == 0 ? 1 : 0);
+  attributes.emplace_back("keepdims", reduction->int_attribute("keepdims", 1) == 1 ? 0 : 1);
   const Value other = patch.op(reduction->op_type(), reduction->inputs(), attributes);
   return same_shape(patch.facts(), other, reshape.output()) ? patch.replace(reshape, other)
                                                             : no_match;

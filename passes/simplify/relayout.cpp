@@ -93,7 +93,7 @@ bool Relayout::leaves_last_axes(const Ints& layout) const {
 
 Ints Relayout::result_layout(const Ints& layout) const {
   const bool reduces = has_trait(node_, Trait::reduces) || is_arg_extreme(node_);
-  if (!reduces || node_.int_attribute("keepdims", 1) != 0) return layout;
+  if (!reduces || node_.int_attribute("keepdims", 1) == 1) return layout;
   const Ints dropped = composed(layout, axes_);
   Ints kept;
   for (const std::int64_t axis : layout) {

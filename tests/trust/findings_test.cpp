@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "onnx_surgeon/check.h"
+#include "onnx_surgeon/frame_results.h"
 #include "onnx_surgeon/npy.h"
+#include "onnx_surgeon/passes/fp16.h"
 #include "onnx_surgeon/passes/set_opset.h"
 #include "onnx_surgeon/passes/set_shapes.h"
 #include "onnx_surgeon/passes/simplify.h"
@@ -13,6 +17,8 @@
 #include "scene.h"
 
 namespace onnx_surgeon::test {
+
+using Catch::Matchers::ContainsSubstring;
 
 TEST_CASE("strings that are not UTF-8 survive a .npy file") {
   const TempDir dir;
@@ -193,6 +199,54 @@ TEST_CASE("Squeeze gets its axes in order below opset 11") {
   Model model = original.clone();
   set_opset(model, {.version = 10});
   check_same_results(original, model);
+}
+
+TEST_CASE("a scale that no size can hold does not reach ONNX's inference") {
+  const Model model = parse(R"(
+    g (float[1,2] x) => (float[1,N] y) <float[2] scales = {1, inf}> { y = Upsample(x, scales) })",
+                            9);
+  CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("scale is out of range"));
+}
+
+TEST_CASE("no Cast by number is written where Cast names its type in words") {
+  Model model = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", 5);
+  const Error error = error_of([&] { fp16(model, {.keep_io = true, .no_measure = true}); });
+  CHECK_THAT(error.hint(), ContainsSubstring("13"));
+  CHECK_FALSE(op_counts(model).contains("Cast"));
+}
+
+TEST_CASE("only a keepdims of 1 keeps the axes, as in ONNX and its runtime") {
+  const Model model = parse("g (float[2,3] x) => (float y) { y = ReduceMax<keepdims = 4>(x) }");
+  CHECK_NOTHROW(check(model));
+  CHECK(Inference(model).type(model.graph().output("y")).rank() == 0U);
+}
+
+TEST_CASE("the factors of seven frames are not applied to the boxes of one") {
+  Model model =
+      parse(R"(g (uint8[7,3,8,8] x, float[1,2,4] raw, float[1,2] factor) => (float[1,2,4] y) {
+      real = Cast<to = 1>(x)  peak = ReduceMax<keepdims = 0>(real)  y = Add(raw, peak) })");
+  const Value frame = model.graph().input("x");
+  record_input(frame, {.resize = ImageSize{4, 4}, .fit = Fit::stretch});
+  record_boxes(model.graph().output("y"), {.units = BoxUnits::pixels, .divided_by = "factor"});
+  CHECK_THAT(error_of([&] { map_results_to_frame(model, frame); }).what(),
+             ContainsSubstring("that of the frames is 7"));
+}
+
+TEST_CASE("results are not mapped by a record that their shape contradicts") {
+  const auto [holds, shape] = GENERATE(table<RowContent, std::string>({
+      {RowContent::corners, "1,2,6"},
+      {RowContent::rotated, "1,2,4"},
+      {RowContent::keypoints, "1,2,3,1099511627776"},
+      {RowContent::full_masks, "1,2,3"},
+  }));
+  Model model = parse(fmt::format(R"(g (uint8[1,3,8,8] x, float[{0}] raw) => (float[{0}] y) {{
+      real = Cast<to = 1>(x)  peak = ReduceMax<keepdims = 0>(real)  y = Add(raw, peak) }})",
+                                  shape));
+  const Value frame = model.graph().input("x");
+  record_input(frame, {.resize = ImageSize{4, 4}, .fit = Fit::letterbox});
+  record_boxes(model.graph().output("y"), {.units = BoxUnits::pixels, .holds = holds});
+  CHECK_THAT(error_of([&] { map_results_to_frame(model, frame); }).what(),
+             ContainsSubstring("its record says"));
 }
 
 }  // namespace onnx_surgeon::test
