@@ -71,7 +71,10 @@ std::optional<Json> read(const Value& value, std::string_view kind,
     return std::nullopt;
   }
   Json record = parse_record(*text);
-  if (!record.is_object()) throw fault(value, kind, "it is not a short JSON object");
+  if (!record.is_object()) {
+    throw fault(value, kind,
+                fmt::format("it is not a JSON object of at most {} bytes", longest_record));
+  }
   for (const auto& entry : record.items()) {
     if (std::ranges::find(fields, entry.key()) != fields.end()) continue;
     throw fault(value, kind, "there is no field " + quote(entry.key()));

@@ -1,5 +1,7 @@
 // Sequences whose elements are known, or are the parts of one tensor.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -14,6 +16,9 @@ using Elements = std::vector<Value>;
 
 /// Each element costs a value, and in a SequenceMap a copy of the body.
 constexpr std::int64_t most_sequence_elements = 1 << 16;
+/// A sequence that is read at every step of a long chain would cost the square of its length. So
+/// many edits are followed for one of several readers, and so many elements joined on the way.
+constexpr std::size_t most_per_step = 1024;
 
 std::optional<std::int64_t> single_integer(const Inference& facts, Value value) {
   const auto tensor = value ? facts.constant(value) : std::nullopt;
@@ -127,16 +132,38 @@ class Unwrapper {
  public:
   explicit Unwrapper(Patch& patch) : facts_(patch.facts()) {}
 
-  std::optional<Elements> elements_of(Value sequence) {
+  /// Valid until the next call, which goes on from there if it can.
+  const std::optional<Elements>& elements_of(Value sequence, bool is_shared = false) {
     std::vector<Node> edits;
-    auto source = sequence ? sequence.producer() : std::nullopt;
-    for (; source && edits_sequence(*source); source = source->input(0).producer())
-      edits.push_back(*source);
-    auto elements = source ? first_elements(*source) : std::nullopt;
-    for (auto edit = edits.rbegin(); elements && edit != edits.rend(); ++edit) {
-      if (!apply_edit(*edit, facts_, *elements)) return std::nullopt;
+    std::size_t shared_edits = 0;
+    Value first = sequence;
+    for (; first && first != latest_; first = edits.back().input(0)) {
+      const auto edit = first.producer();
+      if (!edit || !edits_sequence(*edit)) break;
+      is_shared = is_shared || first.use_count() > 1;
+      if (is_shared && ++shared_edits > most_per_step) {
+        is_too_long_ = true;
+        latest_ = {};
+        return elements_ = std::nullopt;
+      }
+      edits.push_back(*edit);
     }
-    return elements;
+    if (!first || first != latest_) {
+      const auto source = first ? first.producer() : std::nullopt;
+      elements_ = source ? first_elements(*source) : std::nullopt;
+    }
+    for (auto edit = edits.rbegin(); elements_ && edit != edits.rend(); ++edit) {
+      if (!apply_edit(*edit, facts_, *elements_)) elements_.reset();
+    }
+    latest_ = sequence;
+    return elements_;
+  }
+
+  Outcome refusal() const {
+    return decline(is_too_long_
+                       ? fmt::format("the sequence is read on the way, and has more than {} steps",
+                                     most_per_step)
+                       : "which tensors the sequence gives is known only at run time");
   }
 
   /// What stands for the result of a node that reads a sequence, or null.
@@ -148,10 +175,15 @@ class Unwrapper {
       if (reader.is("SequenceAt")) return parts->at(f, reader.input(1));
       if (reader.is("SequenceLength")) return f.reshape(parts->count(f), {});
     }
-    auto elements = elements_of(reader.input(0));
+    const auto& elements = elements_of(reader.input(0));
     if (!elements) return {};
     if (reader.is("SequenceLength")) return f.integer(std::ssize(*elements));
     if (elements->empty()) return {};
+    const bool joins = !reader.is("SequenceAt") || !single_integer(facts_, reader.input(1));
+    if (joins && elements->size() > most_per_step && is_edited(reader.input(0))) {
+      is_too_long_ = true;
+      return {};
+    }
     if (reader.is("SequenceAt")) return element_at(reader, *elements, f);
     const std::int64_t axis = reader.int_attribute("axis", 0);
     return reader.int_attribute("new_axis", 0) != 0 ? stacked(f, *elements, axis)
@@ -170,6 +202,10 @@ class Unwrapper {
       entry->second = parts->all(f);
     }
     return entry->second;
+  }
+
+  static bool is_edited(Value sequence) {
+    return std::ranges::any_of(sequence.uses(), edits_sequence, &Use::node);
   }
 
   static Value stacked(Formula& f, Elements elements, std::int64_t axis) {
@@ -195,6 +231,10 @@ class Unwrapper {
 
   const Inference& facts_;
   std::unordered_map<Node, std::optional<Elements>> parts_;
+  /// The sequence that was last asked for, and what it holds.
+  Value latest_;
+  std::optional<Elements> elements_;
+  bool is_too_long_ = false;
 };
 
 bool reads_sequence(const Node& node) {
@@ -250,13 +290,16 @@ Outcome unwrap_sequence(const Node& node, Patch& patch) {
       node.is({"SequenceEmpty", "SequenceConstruct", "SplitToSequence"}) || edits_sequence(node);
   if (!node.output() || (!makes_sequence && !reads_sequence(node))) return no_match;
   Unwrapper unwrapper(patch);
+  // Each edit of a chain may come here, and its readers are those of all later ones.
+  if (edits_sequence(node) && !unwrapper.elements_of(node.output(), true))
+    return unwrapper.refusal();
   Outcome outcome = no_match;
   for (const Node& reader :
        makes_sequence ? readers_of_sequence(node.output()) : std::vector{node}) {
     if (const Value result = unwrapper.result_of(reader)) {
       if (patch.replace(reader, result).applied) outcome = edited;
     } else if (!outcome.applied) {
-      outcome = decline("which tensors the sequence gives is known only at run time");
+      outcome = unwrapper.refusal();
     }
   }
   return outcome;

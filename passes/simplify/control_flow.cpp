@@ -15,12 +15,15 @@ Outcome unwrap_known_elements(const Node& reader, Patch& patch) {
   if (reader.is("SequenceAt") && !patch.facts().constant(reader.input(1))) {
     return decline("its position is known only at run time");
   }
-  const bool joins_parts =
-      reader.is("ConcatFromSequence") &&
-      look_through(reader.input(0), {"SequenceInsert", "SequenceErase", "Identity"})
-          .producer_if("SplitToSequence");
   Outcome outcome = unwrap_sequence(reader, patch);
-  if (joins_parts && patch.added().size() > most_nodes_for_parts) {
+  if (!reader.is("ConcatFromSequence") || patch.added().size() <= most_nodes_for_parts)
+    return outcome;
+  // A sequence that is stacked at every step would cost the square of its length.
+  const Value first = look_through(reader.input(0), [](const Node& edit) {
+    return edit.is({"SequenceInsert", "SequenceErase", "Identity"}) &&
+           edit.output().use_count() == 1;
+  });
+  if (first.use_count() > 1 || first.producer_if("SplitToSequence")) {
     return decline("its parts would take too many nodes");
   }
   return outcome;

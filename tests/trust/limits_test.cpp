@@ -4,6 +4,9 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "onnx_surgeon/descriptions.h"
+#include "onnx_surgeon/passes/simplify.h"
+#include "onnx_surgeon/passes/target.h"
 #include "scene.h"
 
 namespace onnx_surgeon::test {
@@ -36,6 +39,17 @@ std::string nested_functions(int depth, int calls, const std::string& leaf = "Ne
     text += "}";
   }
   return text;
+}
+
+// A list that grows by one tensor a step. `read` makes r{0} of the list s{0}.
+Model growing_list(int steps, const std::string& read) {
+  std::string text =
+      R"(g (float[2] r0) => (float[2] y) <int64 last = {-1}> { s0 = SequenceEmpty())";
+  for (int step = 1; step <= steps; ++step) {
+    text += fmt::format(" a{0} = Sin(r{1}) s{0} = SequenceInsert(s{1}, a{0}) ", step, step - 1);
+    text += fmt::format(fmt::runtime(read), step);
+  }
+  return parse(text + fmt::format(" y = Relu(r{}) }}", steps));
 }
 
 }  // namespace
@@ -118,10 +132,45 @@ TEST_CASE("every YAML reader refuses a huge file, deep nesting and a bomb of ali
   for (const auto& [text, cause] : cases) {
     write_file(scene / "a.yaml", text);
     for (const char* reader :
-         {"--pass preproc=a.yaml", "--pass partition=a.yaml", "--pipeline a.yaml"}) {
+         {"--pass preproc=a.yaml", "--pass partition=a.yaml", "--pass target=a.yaml",
+          "--pass postproc=a.yaml", "--pipeline a.yaml"}) {
       scene.check_refused(cause, reader + " in.onnx out.onnx"s);
     }
   }
+}
+
+TEST_CASE("a record may have 4096 bytes") {
+  Model model = parse("g (float[1,2,4] x) => (float[1,2,4] y) { y = Relu(x) }");
+  const auto read_at_length = [&](std::size_t bytes) {
+    std::string record = R"({"units": "pixels"})";
+    record.resize(bytes, ' ');
+    model.set_metadata({.properties = {{"onnx_surgeon.boxes.v1:y", record}}});
+    return describe_boxes(model.graph().output("y"));
+  };
+  CHECK(read_at_length(4096) == BoxDescription{.units = BoxUnits::pixels});
+  CHECK(error_of([&] { read_at_length(4097); }).message().find("at most 4096") !=
+        std::string::npos);
+}
+
+TEST_CASE("a list that is read at every step is followed only so far for each reader") {
+  Model model = growing_list(1030, "r{0} = SequenceAt(s{0}, last)");
+  simplify(model);
+  CHECK(op_counts(model).at("SequenceAt") == 1030 - 1024);
+
+  // The repair goes through the whole list once.
+  const TempDir dir;
+  write_file(dir / "plain.yaml", "{extends: onnx, without: [SequenceEmpty, SequenceInsert]}");
+  model = growing_list(1030, "r{0} = SequenceAt(s{0}, last)");
+  fit_to_target(model, {.target = dir / "plain.yaml"});
+  CHECK(op_counts(model) == std::map<std::string, int>{{"Relu", 1}, {"Sin", 1030}});
+}
+
+TEST_CASE("simplify does not spell out a long list that is stacked at every step") {
+  Model model = growing_list(200,
+                             "c{0} = ConcatFromSequence<axis = 0, new_axis = 1>(s{0}) "
+                             "r{0} = ReduceMax<axes = [0], keepdims = 0>(c{0})");
+  simplify(model);
+  CHECK(op_counts(model).at("ConcatFromSequence") == 200 - 63);
 }
 
 TEST_CASE("a picture or array that claims a vast size is refused") {
