@@ -21,7 +21,7 @@ surgeon_component(yaml LINKS utfcpp yaml-cpp::yaml-cpp)
 surgeon_component(wire USES ir files)
 surgeon_component(schema USES ir files wire LINKS ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 surgeon_component(operators USES ir)
-surgeon_component(eval LINKS Eigen3::Eigen)
+surgeon_component(eval)
 surgeon_component(infer USES ir schema)
 surgeon_component(store USES ir files wire schema)
 surgeon_component(rewrite USES ir files infer)
@@ -71,5 +71,5 @@ configure_file(target/builtin.cpp.in builtin_targets.cpp @ONLY)
 target_sources(surgeon_target PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_targets.cpp)
 
 # The loops over weights must be vectorised at any optimisation level.
-set_source_files_properties(ir/numeric.cpp PROPERTIES
+set_source_files_properties(ir/numeric.cpp eval/matrix.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)

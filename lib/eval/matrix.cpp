@@ -1,6 +1,5 @@
-// MatMul and Gemm. This is the only file that includes Eigen.
+// MatMul and Gemm.
 
-#include <Eigen/Core>
 #include <algorithm>
 
 #include "eval/elements.h"
@@ -11,7 +10,42 @@
 namespace onnx_surgeon::eval {
 namespace {
 
-using RowMajorMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+/// Adds `terms` rows of `right`, each times its factor, to `width` sums.
+template <std::int64_t terms>
+void add_terms(double* __restrict sums, std::int64_t width, const double* factors,
+               const double* right, std::int64_t stride) {
+  for (std::int64_t j = 0; j < width; ++j) {
+    double sum = sums[j];
+    for (std::int64_t k = 0; k < terms; ++k) sum += factors[k] * right[k * stride + j];
+    sums[j] = sum;
+  }
+}
+
+/// Adds the product of two row-major matrices to `result`, each element's terms in their order. A
+/// library's order follows the processor's vectors and caches, and its rounding with that.
+void add_product(double* result, const double* left, const double* right, std::int64_t rows,
+                 std::int64_t depth, std::int64_t columns) {
+  // A tile of `right` stays in the cache while every row uses it.
+  constexpr std::int64_t tile_rows = 64;
+  constexpr std::int64_t tile_columns = 256;
+  constexpr std::int64_t unrolled = 8;
+  for (std::int64_t top = 0; top < depth; top += tile_rows) {
+    const std::int64_t bottom = std::min(top + tile_rows, depth);
+    for (std::int64_t j = 0; j < columns; j += tile_columns) {
+      const std::int64_t width = std::min(tile_columns, columns - j);
+      for (std::int64_t i = 0; i < rows; ++i) {
+        double* sums = result + i * columns + j;
+        std::int64_t k = top;
+        for (; k + unrolled <= bottom; k += unrolled) {
+          add_terms<unrolled>(sums, width, left + i * depth + k, right + k * columns + j, columns);
+        }
+        for (; k < bottom; ++k) {
+          add_terms<1>(sums, width, left + i * depth + k, right + k * columns + j, columns);
+        }
+      }
+    }
+  }
+}
 
 /// The products of two stacks of matrices, whose batch dimensions broadcast.
 Reals matrix_products(Call& call, const Tensor& a, const Tensor& b, Ints& dims) {
@@ -36,9 +70,7 @@ Reals matrix_products(Call& call, const Tensor& a, const Tensor& b, Ints& dims) 
     for (std::int64_t i = 0; i < walk.run(); ++i, next += rows * columns) {
       const double* left = &factors[0][(walk.offset(0) + i * walk.step(0)) * rows * depth];
       const double* right = &factors[1][(walk.offset(1) + i * walk.step(1)) * depth * columns];
-      Eigen::Map<RowMajorMatrix>(next, rows, columns).noalias() +=
-          Eigen::Map<const RowMajorMatrix>(left, rows, depth) *
-          Eigen::Map<const RowMajorMatrix>(right, depth, columns);
+      add_product(next, left, right, rows, depth, columns);
     }
   }
   return result;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "eval/elements.h"
@@ -156,11 +157,16 @@ void widen(DataType dtype, const std::byte* cells, std::span<std::uint64_t> valu
 }
 
 void narrow(DataType dtype, std::span<const double> values, std::byte* cells) {
-  if (dtype == DataType::float32) return store_as<float>(values, cells);
-  if (dtype == DataType::float64) return store_as<double>(values, cells);
+  // Processors give the NaN of 0 / 0 different signs.
+  const auto one_nan = [](double x) {
+    return std::isnan(x) ? std::numeric_limits<double>::quiet_NaN() : x;
+  };
+  if (dtype == DataType::float32) return store_as<float>(values, cells, one_nan);
+  if (dtype == DataType::float64) return store_as<double>(values, cells, one_nan);
   if (is_real(dtype)) {
-    return convert_elements(DataType::float64, std::as_bytes(values).data(), dtype, cells,
-                            values.size());
+    std::vector<std::byte> wide(values.size_bytes());
+    store_as<double>(values, wide.data(), one_nan);
+    return convert_elements(DataType::float64, wide.data(), dtype, cells, values.size());
   }
   if (dtype == DataType::boolean) {
     return store_as<std::uint8_t>(values, cells, [](double x) { return x != 0; });

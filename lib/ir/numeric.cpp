@@ -9,6 +9,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "onnx_surgeon/error.h"
@@ -172,6 +174,27 @@ bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_support
   return count / 8 * 8;
 }
 bool has_half_vectors() { return has_avx2(); }
+#elif defined(__aarch64__)
+std::size_t narrow_vectors(const std::byte* in, std::byte* out, std::size_t count) {
+  for (std::size_t i = 0; i + 4 <= count; i += 4) {
+    float32x4_t wide;
+    std::memcpy(&wide, in + 4 * i, sizeof wide);
+    const float16x4_t half = vcvt_f16_f32(wide);
+    std::memcpy(out + 2 * i, &half, sizeof half);
+  }
+  return count / 4 * 4;
+}
+
+std::size_t widen_vectors(const std::byte* in, std::byte* out, std::size_t count) {
+  for (std::size_t i = 0; i + 4 <= count; i += 4) {
+    float16x4_t half;
+    std::memcpy(&half, in + 2 * i, sizeof half);
+    const float32x4_t wide = vcvt_f32_f16(half);
+    std::memcpy(out + 4 * i, &wide, sizeof wide);
+  }
+  return count / 4 * 4;
+}
+bool has_half_vectors() { return true; }
 #else
 std::size_t narrow_vectors(const std::byte*, std::byte*, std::size_t) { return 0; }
 std::size_t widen_vectors(const std::byte*, std::byte*, std::size_t) { return 0; }

@@ -1,5 +1,6 @@
 // Results that must be right to the bit.
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <numeric>
@@ -52,6 +53,32 @@ TEST_CASE("float32 arithmetic rounds at every step") {
   const Tensor large = Tensor::scalar(0x1p24, DataType::float32);
   const Tensor one = Tensor::scalar(1, DataType::float32);
   CHECK(apply("Sum", {large, one, one}) == large);
+}
+
+TEST_CASE("a computed NaN has the same bits on every processor") {
+  for (const DataType dtype : {DataType::float16, DataType::float32, DataType::float64}) {
+    const Tensor zero = Tensor::scalar(0, dtype);
+    CHECK(apply("Div", {zero, zero}) == Tensor::scalar(std::nan(""), dtype));
+  }
+}
+
+TEST_CASE("a matrix product adds its terms in order, across tiles") {
+  constexpr std::int64_t rows = 3;
+  constexpr std::int64_t depth = 141;
+  constexpr std::int64_t columns = 259;
+  std::vector<double> a(rows * depth);
+  std::vector<double> b(depth * columns);
+  std::ranges::generate(a, [n = 2.0]() mutable { return 1 / ++n; });
+  std::ranges::generate(b, [n = 0.0]() mutable { return std::sqrt(++n) - 99; });
+  std::vector<double> sums(rows * columns);
+  for (std::int64_t at = 0; at < rows * columns; ++at) {
+    for (std::int64_t k = 0; k < depth; ++k) {
+      sums[at] += a[at / columns * depth + k] * b[k * columns + at % columns];
+    }
+  }
+  CHECK(apply("MatMul",
+              {Tensor::of<double>({rows, depth}, a), Tensor::of<double>({depth, columns}, b)}) ==
+        Tensor::of<double>({rows, columns}, sums));
 }
 
 TEST_CASE("every 16-bit float is read and rounded as Tensor::cast does") {
