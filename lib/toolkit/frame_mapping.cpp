@@ -54,16 +54,16 @@ Value FrameMapping::clipped(Value places, const Ints& columns) const {
 
 Value FrameMapping::corners(Value boxes, BoxUnits units) const {
   const Ints columns{of_x, of_y, of_x, of_y};
-  const Value places = write_->add(write_->mul(boxes, per_column(gain(units), columns, 1)),
-                                   per_column(shift_, columns, 0));
+  const Value places = write_->op("Add", {write_->mul(boxes, per_column(gain(units), columns, 1)),
+                                          per_column(shift_, columns, 0)});
   return unless_empty(clipped(places, columns), boxes, {2});
 }
 
 Value FrameMapping::keypoints(Value points, std::int64_t width, BoxUnits units) const {
   Ints columns{of_x, of_y};
   columns.resize(static_cast<std::size_t>(width), neither);
-  const Value places = write_->add(write_->mul(points, per_column(gain(units), columns, 1)),
-                                   per_column(shift_, columns, 0));
+  const Value places = write_->op("Add", {write_->mul(points, per_column(gain(units), columns, 1)),
+                                          per_column(shift_, columns, 0)});
   return unless_empty(clipped(places, columns), points, {2, 3});
 }
 
@@ -118,16 +118,16 @@ Value FrameMapping::spanning(Value planes) const {
     const Value count = write.cast(cells, DataType::float32);
     const Value indices = write.cast(write.range(cells), DataType::float32);
     const Value in_frame =
-        write.mul(write.add(indices, half), write.div(along(placement_.frame), count));
-    const Value in_cells = write.mul(write.sub(in_frame, along(shift_)),
-                                     write.div(count, along(gain(BoxUnits::fractions))));
+        write.op("Mul", {write.add(indices, half), write.div(along(placement_.frame), count)});
+    const Value in_cells = write.op("Mul", {write.sub(in_frame, along(shift_)),
+                                            write.div(count, along(gain(BoxUnits::fractions)))});
     const Value is_seen = write.op("And", {write.op("Greater", {in_cells, write.real(0)}),
                                            write.op("Less", {in_cells, count})});
     const Value source =
         write.op("Min", {write.op("Relu", {write.sub(in_cells, half)}), write.sub(count, one)});
     const Value apart = write.op("Abs", {write.sub(write.unsqueeze(indices, {1}), source)});
-    return write.mul(write.op("Relu", {write.sub(one, apart)}),
-                     write.cast(is_seen, DataType::float32));
+    return write.op(
+        "Mul", {write.op("Relu", {write.sub(one, apart)}), write.cast(is_seen, DataType::float32)});
   };
   const Value by_rows = write.op("MatMul", {write.transpose(weights(of_y), {1, 0}), planes});
   return write.op("MatMul", {by_rows, weights(of_x)});

@@ -26,11 +26,13 @@ struct Sizes {
   /// The length that each side of `region` has when the other is scaled to that of `box`.
   Value in_proportion(Value region, Value box, Rounding rounding) const {
     const auto turned = [&](Value size) { return f.gather(size, 0, {1, 0}); };
-    return quotient(f.mul(region, turned(box)), turned(region), rounding);
+    const Value product = f.mul(region, turned(box));
+    return quotient(product, turned(region), rounding);
   }
 
   Value inside(Value region, Value box, Rounding rounding) const {
-    return f.most(f.least(in_proportion(region, box, rounding), box), f.integer(1));
+    const Value size = f.least(in_proportion(region, box, rounding), box);
+    return f.most(size, f.integer(1));
   }
 
   Value around(Value region, Value box, Rounding rounding) const {
@@ -45,7 +47,7 @@ Value frame_size(Formula& f, Value input, PixelLayout layout) {
   const Value sides = f.gather(f.op("Shape", {input}), 0, {rows, rows + 1});
   if (layout == PixelLayout::packed) return f.div(sides, f.integers({1, 3}));
   if (layout != PixelLayout::nv12 && layout != PixelLayout::i420) return sides;
-  return f.mul(f.div(sides, f.integers({3, 1})), f.integers({2, 1}));
+  return f.op("Mul", {f.div(sides, f.integers({3, 1})), f.integers({2, 1})});
 }
 
 Value scaled_size(const Sizes& sizes, Value region, const InputDescription& description) {
@@ -80,10 +82,12 @@ Value offset_of(const Sizes& sizes, Value resized, Value network,
                 const InputDescription& description) {
   Formula& f = sizes.f;
   const auto half = [&](Value larger, Value smaller) {
-    return sizes.quotient(f.sub(larger, smaller), f.integer(2), description.margin_rounding);
+    const Value spare = f.sub(larger, smaller);
+    return sizes.quotient(spare, f.integer(2), description.margin_rounding);
   };
   if (description.fit == Fit::letterbox) return half(network, resized);
-  if (description.fit == Fit::center_crop) return f.sub(f.integer(0), half(resized, network));
+  if (description.fit == Fit::center_crop)
+    return f.op("Sub", {f.integer(0), half(resized, network)});
   return sizes.square(0);
 }
 

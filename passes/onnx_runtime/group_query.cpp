@@ -109,7 +109,8 @@ class GroupedAttention {
     const Value last = w_.reshape(w_.cast(input(grouped::seqlens_k), DataType::int64), {-1, 1});
     end_ = w_.add(last, w_.integer(1));
     // Only a first prompt may be shorter than S, by its padding.
-    start_ = w_.most(w_.sub(end_, length_), w_.integer(0));
+    const Value earlier = w_.sub(end_, length_);
+    start_ = w_.most(earlier, w_.integer(0));
     positions_ = w_.add(start_, w_.range(length_));
     slot_ = w_.range(slots_);
   }
@@ -164,9 +165,9 @@ class GroupedAttention {
     const Value zeros = w_.add(cached, length_);
     const Value fresh = w_.least(w_.add(w_.sub(slot_, start_), cached), zeros);
     const Value in_head = w_.op("Where", {w_.op("Less", {slot_, start_}), slot_, fresh});
-    const Value heads = w_.range(w_.mul(w_.size(query_, 0), w_.integer(kv_heads_)));
+    const Value heads = w_.range(w_.op("Mul", {w_.size(query_, 0), w_.integer(kv_heads_)}));
     const Value firsts = w_.mul(heads, w_.add(zeros, w_.integer(1)));
-    return w_.add(w_.reshape(firsts, {-1, kv_heads_, 1}), w_.unsqueeze(in_head, {1}));
+    return w_.op("Add", {w_.reshape(firsts, {-1, kv_heads_, 1}), w_.unsqueeze(in_head, {1})});
   }
 
   /// Each head's past, its new rows and a row of zeros make a table, from which `rows` picks.
@@ -193,7 +194,7 @@ class GroupedAttention {
     }
     if (const Value bias = input(grouped::attention_bias)) {
       // The cache may have more slots than the bias has columns.
-      const Value columns = w_.least(slot_, w_.sub(w_.size(bias, 3), w_.integer(1)));
+      const Value columns = w_.least(slot_, w_.op("Sub", {w_.size(bias, 3), w_.integer(1)}));
       scores = w_.add(scores, w_.converted(w_.op("Gather", {bias, columns}, {{"axis", 3}}), wide));
     }
     const bool is_causal = w_.node.int_attribute("causal", 1) != 0;

@@ -17,8 +17,8 @@ Value filter_weights(Formula& f, Value distance, Filter filter) {
   const double a = filter == Filter::cubic ? -0.75 : -0.5;
   const Value near = f.op("Relu", {f.sub(one, distance)});
   const Value far = f.op("Relu", {f.sub(f.real(2), distance)});
-  const Value outer = f.mul(f.mul(far, far), f.mul(f.sub(one, far), f.real(a)));
-  const Value extra = f.sub(f.real(3 + 4 * a), f.mul(near, f.real(2)));
+  const Value outer = f.op("Mul", {f.mul(far, far), f.op("Mul", {f.sub(one, far), f.real(a)})});
+  const Value extra = f.op("Sub", {f.real(3 + 4 * a), f.mul(near, f.real(2))});
   return f.add(outer, f.mul(f.mul(near, near), extra));
 }
 
@@ -35,21 +35,22 @@ Taps taps_for(Formula& f, Value from, Value to, Filter filter) {
   const auto count_to = [&](Value end) { return f.op("Range", {n(0), end, n(1)}); };
   const auto ceiling = [&](Value a, Value b) { return f.div(f.add(a, f.sub(b, n(1))), b); };
   const auto centres = [&](Value rows, Value half) {
-    return f.mul(f.add(f.mul(rows, n(2)), n(1)), half);
+    return f.mul(f.op("Add", {f.mul(rows, n(2)), n(1)}), half);
   };
   const auto within = [&](Value rows, Value count) {
-    return f.least(f.most(rows, n(0)), f.sub(count, n(1)));
+    const Value last = f.sub(count, n(1));
+    return f.least(f.most(rows, n(0)), last);
   };
   const bool is_pillow = filter != Filter::cubic;
   // Pillow widens its filter when it shrinks.
-  const Value unit = f.mul(is_pillow ? f.most(from, to) : to, n(2));
+  const Value unit = f.op("Mul", {is_pillow ? f.most(from, to) : to, n(2)});
   const Value reach = filter == Filter::pillow_linear ? unit : f.mul(unit, n(2));
   const Value old_height = f.mul(to, n(2));
 
-  const Value new_rows = count_to(f.mul(ceiling(to, n(block_rows)), n(block_rows)));
+  const Value new_rows = count_to(f.op("Mul", {ceiling(to, n(block_rows)), n(block_rows)}));
   const Value new_centres = f.reshape(centres(within(new_rows, to), from), {-1, block_rows, 1});
   const Value span =
-      ceiling(f.add(f.mul(reach, n(2)), f.mul(from, n(2 * (block_rows - 1)))), old_height);
+      ceiling(f.op("Add", {f.mul(reach, n(2)), f.mul(from, n(2 * (block_rows - 1)))}), old_height);
   // Division rounds towards zero, so the span is added first and taken off again.
   const Value start = f.add(f.sub(f.gather(new_centres, 1, {0}), reach), to);
   const Value first = f.sub(f.div(f.add(start, f.mul(span, old_height)), old_height), span);
@@ -57,8 +58,8 @@ Taps taps_for(Formula& f, Value from, Value to, Filter filter) {
 
   constexpr std::int64_t steps = 2048;
   const Value apart = f.op("Abs", {f.sub(centres(old_rows, to), new_centres)});
-  const Value in_steps = f.div(f.mul(f.least(apart, reach), n(steps)), unit);
-  const Value distance = f.mul(f.cast(in_steps, DataType::float32), f.real(1.0 / steps));
+  const Value in_steps = f.div(f.op("Mul", {f.least(apart, reach), n(steps)}), unit);
+  const Value distance = f.op("Mul", {f.cast(in_steps, DataType::float32), f.real(1.0 / steps)});
   Value weights = filter_weights(f, distance, filter);
   // Beyond the edge, OpenCV repeats the last row, and Pillow gives no weight.
   const Value real_rows = within(old_rows, from);
@@ -134,7 +135,8 @@ Value Scaler::planes(Value image) const {
   if (plan.description.filter == Filter::linear) return f.stretch(facts, image, at.resized);
   const auto turned = [&](Value planes) { return f.transpose(planes, {0, 1, 3, 2}); };
   image = filter_rows(*this, image, 0, f.gather(at.region, 0, {1}));
-  return turned(filter_rows(*this, turned(image), 1, f.gather(at.resized, 0, {0})));
+  image = turned(image);
+  return turned(filter_rows(*this, image, 1, f.gather(at.resized, 0, {0})));
 }
 
 Value Scaler::pixels(Value image) const {
@@ -146,8 +148,8 @@ Value Scaler::pixels(Value image) const {
   }
   // Transposing the whole frame would cost more than scaling it. Not every runtime resizes the
   // middle axes of four, but all resize the last three of five.
-  const Value small =
-      f.stretch(facts, f.unsqueeze(image, {1}), f.concat({at.resized, f.integers({3})}, 0));
+  const Value deep = f.unsqueeze(image, {1});
+  const Value small = f.stretch(facts, deep, f.concat({at.resized, f.integers({3})}, 0));
   return as_planes(f.op("Squeeze", {small}, {{"axes", Ints{1}}}));
 }
 

@@ -130,14 +130,14 @@ class Writer {
       return f_.op("Slice", {bytes, start, end, f_.integers({1})});
     };
     const auto centred = [&](Value planes, double zero) {
-      return f_.sub(scaler().planes(cropped(planes, 2)), f_.real(zero));
+      return f_.op("Sub", {scaler().planes(cropped(planes, 2)), f_.real(zero)});
     };
     const Value y = centred(f_.unsqueeze(rows(f_.integers({0}), height), {1}), 16);
     const Value grey = f_.mul(y, f_.real(1.164));
     if (description_.network_channels == ChannelOrder::grey) return grey;
     const Value uv = centred(chroma(rows(height, f_.integers({INT32_MAX}))), 128);
-    const Value by_u = f_.mul(f_.slice(uv, 1, 0, 1), per_channel({0, -0.391F, 2.018F}));
-    const Value by_v = f_.mul(f_.slice(uv, 1, 1, 2), per_channel({1.596F, -0.813F, 0}));
+    const Value by_u = f_.op("Mul", {f_.slice(uv, 1, 0, 1), per_channel({0, -0.391F, 2.018F})});
+    const Value by_v = f_.op("Mul", {f_.slice(uv, 1, 1, 2), per_channel({1.596F, -0.813F, 0})});
     return f_.add(f_.add(by_u, by_v), grey);
   }
 

@@ -27,7 +27,8 @@ Value upright_overlaps(RowFormula& write, Value columns, float threshold) {
     const Value high = write.op("Max", {one, other});
     sides[axis] = write.sub(high, low);
     shared[axis] = write.op(
-        "Relu", {write.sub(each_with_each(write, "Min", high), each_with_each(write, "Max", low))});
+        "Relu",
+        {write.op("Sub", {each_with_each(write, "Min", high), each_with_each(write, "Max", low)})});
   }
   const Value both = write.mul(shared[0], shared[1]);
   const Value either = write.sub(each_with_each(write, "Add", write.mul(sides[0], sides[1])), both);
@@ -46,23 +47,26 @@ Value rotated_overlaps(RowFormula& write, Value columns, float threshold) {
   const Value cos = write.op("Cos", {row_of(write, columns, 4)});
   const Value sin = write.op("Sin", {row_of(write, columns, 4)});
   const auto summed = [&](Value first, Value second) {
-    return each_with_each(write, "Add",
-                          write.add(write.mul(along, first), write.mul(across, second)));
+    return each_with_each(
+        write, "Add",
+        write.op("Add", {write.mul(along, square(first)), write.mul(across, square(second))}));
   };
-  const Value xx = summed(square(cos), square(sin));
-  const Value yy = summed(square(sin), square(cos));
-  const Value xy =
-      each_with_each(write, "Add", write.mul(write.sub(along, across), write.mul(cos, sin)));
+  const Value xx = summed(cos, sin);
+  const Value yy = summed(sin, cos);
+  const Value xy = each_with_each(write, "Add",
+                                  write.op("Mul", {write.sub(along, across), write.mul(cos, sin)}));
   const Value dx = each_with_each(write, "Sub", row_of(write, columns, 0));
   const Value dy = each_with_each(write, "Sub", row_of(write, columns, 1));
 
-  const Value determinant = write.sub(write.mul(xx, yy), square(xy));
-  const Value apart = write.sub(write.add(write.mul(xx, square(dy)), write.mul(yy, square(dx))),
-                                scaled(2, write.mul(xy, write.mul(dx, dy))));
+  const Value determinant = write.op("Sub", {write.mul(xx, yy), square(xy)});
+  const Value apart =
+      write.op("Sub", {write.op("Add", {write.mul(xx, square(dy)), write.mul(yy, square(dx))}),
+                       scaled(2, write.mul(xy, write.mul(dx, dy)))});
   const Value spreads =
       each_with_each(write, "Mul", scaled(2, write.op("Sqrt", {write.mul(along, across)})));
-  const Value distance = write.add(scaled(0.25, write.div(apart, determinant)),
-                                   scaled(0.5, write.op("Log", {write.div(determinant, spreads)})));
+  const Value distance =
+      write.op("Add", {scaled(0.25, write.div(apart, determinant)),
+                       scaled(0.5, write.op("Log", {write.div(determinant, spreads)}))});
   const double farthest = -std::log(1 - std::pow(1.0 - threshold, 2));
   // A box without area gives infinity or NaN, and so overlaps nothing.
   return write.op("Less", {distance, write.real(farthest)});

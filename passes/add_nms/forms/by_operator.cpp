@@ -14,12 +14,13 @@ Value table_by_class(RowFormula& write, const Scored& scored) {
   Value count = scored.class_count;
   if (!count) {
     const Value last = write.op("ReduceMax", {write.cast(scored.classes, DataType::int32)});
-    count = write.add(write.cast(write.reshape(last, {1}), DataType::int64), write.integer(1));
+    count =
+        write.op("Add", {write.cast(write.reshape(last, {1}), DataType::int64), write.integer(1)});
   }
   const Value pictures = write.size(scores, 0);
   const Value boxes = write.size(scores, 2);
   // ONNX Runtime scatters quickest along the last axis.
-  const Value places = write.add(write.mul(scored.classes, boxes), write.range(boxes));
+  const Value places = write.op("Add", {write.mul(scored.classes, boxes), write.range(boxes)});
   // The empty table is left to the runtime, as it would add megabytes to the file.
   const Value empty = write.builder().op(
       "Expand", {write.real(absent), write.concat({pictures, write.mul(count, boxes)}, 0)});

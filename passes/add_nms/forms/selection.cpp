@@ -30,7 +30,7 @@ Value to_corners(RowFormula& write, Value centres) {
   // Arithmetic is quicker along the boxes than along their four numbers.
   const Value columns = write.turned(centres);
   const Value centre = write.slice(columns, 1, 0, 2);
-  const Value half = write.mul(write.slice(columns, 1, 2, 4), write.real(0.5));
+  const Value half = write.op("Mul", {write.slice(columns, 1, 2, 4), write.real(0.5)});
   return write.turned(write.concat({write.sub(centre, half), write.add(centre, half)}, 1));
 }
 
@@ -38,8 +38,8 @@ Value boxes_of(RowFormula& write, const BoxTable& table, const Rows& rows) {
   if (!table.variants) return write.take(table.boxes, rows.positions);
   const Value by_class =
       write.cast(write.op("Greater", {table.variants, write.integer(1)}), DataType::int64);
-  return write.take(table.boxes, write.add(write.mul(rows.positions, table.variants),
-                                           write.mul(rows.classes, by_class)));
+  return write.take(table.boxes, write.op("Add", {write.mul(rows.positions, table.variants),
+                                                  write.mul(rows.classes, by_class)}));
 }
 
 std::int64_t pairs_up_to(RowFormula& write, const Scored& scored, std::int64_t count) {

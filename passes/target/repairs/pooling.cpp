@@ -177,8 +177,9 @@ Outcome unpool_by_scatter(const Node& node, Patch& patch) {
     margins.push_back(window.kernel - window.stride - window.pad_before - window.pad_after);
   }
   Formula f(patch);
-  const Value sizes = f.add(f.mul(f.sizes(facts, x, counting(shape->size())), f.integers(strides)),
-                            f.integers(margins));
+  const Value sizes =
+      f.op("Add", {f.op("Mul", {f.sizes(facts, x, counting(shape->size())), f.integers(strides)}),
+                   f.integers(margins)});
   if (node.input(2) &&
       (!facts.elements(sizes) || facts.elements(sizes) != facts.elements(node.input(2))))
     return decline("runtimes differ on an output_shape that is not the default");

@@ -126,8 +126,8 @@ Value QuantizationWriter::quantized(const Node& quantize) {
     result = op("Add", {result, lined_up(zero_point, quantization, x)});
   }
   const IntegerRange range(quantized_type(quantize, facts_));
-  return clipped(result, build_.scalar(range.lowest, DataType::float32),
-                 build_.scalar(range.highest, DataType::float32));
+  const Value lowest = build_.scalar(range.lowest, DataType::float32);
+  return clipped(result, lowest, build_.scalar(range.highest, DataType::float32));
 }
 
 Value QuantizationWriter::saturated(const Node& quantize, DataType dtype) {
@@ -148,7 +148,9 @@ Value QuantizationWriter::saturated(const Node& quantize, DataType dtype) {
     return build_.constant(Tensor::of_doubles(dtype, bounds->dims(), numbers), "bound");
   };
   const IntegerRange range(quantized_type(quantize, facts_));
-  return clipped(cast(quantize.input(0), dtype), bound(range.lowest, -1), bound(range.highest, 1));
+  const Value input = cast(quantize.input(0), dtype);
+  const Value lowest = bound(range.lowest, -1);
+  return clipped(input, lowest, bound(range.highest, 1));
 }
 
 Value QuantizationWriter::rounded(Value value) {

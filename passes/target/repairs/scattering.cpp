@@ -65,7 +65,7 @@ LinedUpUpdates line_up_slices(const Node& node, const Ints& data, const Ints& in
     strides.push_back(static_cast<std::int64_t>(elements_in(data, axis, depth)));
   const Ints sizes(data.begin(), data.begin() + indices.back());
   const Value rows = f.reshape(node.input(1), {-1, 1, indices.back()});
-  const Value offsets = f.mul(f.op("Mod", {rows, f.integers(sizes)}), f.integers(strides));
+  const Value offsets = f.op("Mul", {f.op("Mod", {rows, f.integers(sizes)}), f.integers(strides)});
   const auto slice = static_cast<std::int64_t>(elements_in(data, depth, data.size()));
   return {f.reshape(node.input(2), {-1, 1, slice}),
           f.op("ReduceSum", {offsets}, {{"axes", Ints{2}}}),
