@@ -2,6 +2,12 @@ cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS include/onnx_surgeon/version.h version_line REGEX "define ONNX_SURGEON_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+
+include(cmake/Cache.cmake)
+option(ONNX_SURGEON_MANYLINUX "Get a compiler and libraries for glibc 2.28, and use them" OFF)
+if(ONNX_SURGEON_MANYLINUX)
+  include(cmake/Manylinux.cmake)
+endif()
 project(onnx_surgeon VERSION ${version} DESCRIPTION "ONNX graph surgery" LANGUAGES CXX)
 
 option(ONNX_SURGEON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -26,7 +32,7 @@ if(ONNX_SURGEON_TESTS)
   add_subdirectory(tests)
 endif()
 
-if(ONNX_SURGEON_INSTALL)
+if(ONNX_SURGEON_INSTALL OR ONNX_SURGEON_PYTHON)
   include(cmake/Install.cmake)
 endif()
 

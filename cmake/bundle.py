@@ -9,12 +9,13 @@ import json
 import os
 import re
 import shutil
-import struct
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from private_symbols import make_symbols_private
 
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|mvec))\.so")
 # A process must have one unwinder, and the core library asks for ONNX Runtime by name.
@@ -33,15 +34,38 @@ def is_elf(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def dependencies(binaries: list[Path], prefix: Path) -> dict[str, Path]:
-    """What the binaries load from outside the prefix, by the name that they ask for."""
-    found = {}
-    for name, place in re.findall(r"\t(.+) => (.+?)(?: \(0x\w+\))?\n", output_of("ldd", *binaries)):
-        if place == "not found":
-            sys.exit(f"cannot bundle {name}, which was not found")
-        path = Path(place).resolve()
-        if not GLIBC.match(Path(name).name) and not path.is_relative_to(prefix):
-            found[name] = path
+@dataclass
+class Tools:
+    patchelf: str
+    strip: str
+    compiler: str
+
+    def needed(self, binary: Path) -> list[str]:
+        return output_of(self.patchelf, "--print-needed", binary).split()
+
+    def locate(self, name: str, user: Path, folders: list[Path]) -> Path:
+        """Does ldd's work without running anything, so also for another processor."""
+        run_path = output_of(self.patchelf, "--print-rpath", user).strip()
+        own = [Path(each.replace("$ORIGIN", str(user.parent))) for each in run_path.split(":")]
+        for folder in folders + own:
+            if folder.is_absolute() and (folder / name).is_file():
+                return (folder / name).resolve()
+        system = Path(output_of(self.compiler, f"-print-file-name={name}").strip())
+        if not system.is_absolute():
+            sys.exit(f"cannot bundle {name}, which {user.name} needs and was not found")
+        return system.resolve()
+
+
+def dependencies(binaries: list[Path], folders: list[Path], tools: Tools) -> dict[str, Path]:
+    """What the binaries load beyond themselves and glibc, by the name that they ask for."""
+    found: dict[str, Path] = {}
+    given = {binary.name for binary in binaries}
+    users = list(binaries)
+    for user in users:
+        for name in tools.needed(user):
+            if name not in found and name not in given and not GLIBC.match(name):
+                found[name] = tools.locate(name, user, folders)
+                users.append(found[name])
     return found
 
 
@@ -52,40 +76,20 @@ def private_name(name: str, library: Path) -> str:
     return name.replace(".so", f"-{digest}.so", 1)
 
 
-def weaken_unique_symbols(path: Path) -> None:
-    """Turns GNU "unique" symbols into weak ones.
-
-    The loader shares a unique symbol across the whole process, whatever its library is called. Two
-    copies of a library would then share some of their static variables, and not the others.
-    """
-    dynamic_symbols, symbol_size, unique, weak = 11, 24, 10, 2
-    data = bytearray(path.read_bytes())
-    if data[4:6] != b"\x02\x01":
-        sys.exit(f"cannot bundle {path.name}, which is not 64-bit and little-endian")
-    table, entry_size, count = struct.unpack_from("<40xQ10xHH", data)
-    for header in range(table, table + count * entry_size, entry_size):
-        kind, start, size = struct.unpack_from("<4xI16xQQ", data, header)
-        if kind == dynamic_symbols:
-            for info in range(start + 4, start + size, symbol_size):
-                if data[info] >> 4 == unique:
-                    data[info] = weak << 4 | data[info] & 0xF
-    path.write_bytes(data)
-
-
-def relink(binary: Path, names: dict[str, str], folders: list[Path], strip: str) -> None:
-    output_of(strip, "--strip-unneeded", binary)
-    weaken_unique_symbols(binary)
+def relink(binary: Path, names: dict[str, str], folders: list[Path], tools: Tools) -> None:
+    output_of(tools.strip, "--strip-unneeded", binary)
+    make_symbols_private(binary)
     changes: list[str] = []
-    for needed in output_of("patchelf", "--print-needed", binary).split():
+    for needed in tools.needed(binary):
         if needed in names:
             changes += ["--replace-needed", needed, names[needed]]
     if binary.name in names.values():
         changes += ["--set-soname", binary.name]
     if changes:
-        output_of("patchelf", *changes, binary)
+        output_of(tools.patchelf, *changes, binary)
     # This also drops the absolute folder that conda's compilers add to everything they link.
     run_path = ":".join("$ORIGIN/" + os.path.relpath(each, binary.parent) for each in folders)
-    output_of("patchelf", "--force-rpath", "--set-rpath", run_path, binary)
+    output_of(tools.patchelf, "--force-rpath", "--set-rpath", run_path, binary)
 
 
 @dataclass
@@ -103,6 +107,8 @@ def conda_packages(prefix: Path) -> Iterator[Package]:
         licences = [prefix / name for name in about["files"] if name.startswith("share/licenses/")]
         if unpacked := about.get("extracted_package_dir"):
             licences += Path(unpacked).glob("info/licenses/**/*")
+        if about["name"] == "utfcpp":  # Its package has the text only in the headers.
+            licences += (file for file in files if file.name == "utf8.h")
         if about.get("license", "").startswith("GPL-3"):
             licences.append(Path("/usr/share/common-licenses/GPL-3"))
         description = f"{about['version']} (conda), {about.get('license', 'licence not stated')}"
@@ -126,10 +132,22 @@ def source_package(folder: Path) -> Package:
     return Package(name, f"{version} (source)", set(), [folder / "LICENSE", folder / "NOTICE"])
 
 
+def runtime_wheel(library: Path) -> Package | None:
+    """ONNX Runtime, if the library comes from its package for Python."""
+    if library.parent.name != "capi":
+        return None
+    texts = [library.parents[1] / name for name in ("LICENSE", "ThirdPartyNotices.txt")]
+    return Package("onnxruntime", f"{library.name.partition('.so.')[2]} (PyPI), MIT", set(), texts)
+
+
 def copy_licences(
-    libraries: list[Path], compiled_in: list[str], sources: list[Path], folder: Path
+    libraries: list[Path],
+    compiled_in: list[str],
+    sources: list[Path],
+    environments: list[Path],
+    folder: Path,
 ) -> None:
-    prefixes = {library.parent.parent for library in libraries}
+    prefixes = {*environments, *(library.parent.parent for library in libraries)}
     packages = [
         package
         for prefix in sorted(prefixes)
@@ -140,7 +158,7 @@ def copy_licences(
     unknown = [name for name in compiled_in if all(name != each.name for each in packages)]
     for library in libraries:
         if all(library not in package.files for package in packages):
-            if owner := debian_package(library):
+            if owner := runtime_wheel(library) or debian_package(library):
                 packages.append(owner)
             else:
                 unknown.append(library.name)
@@ -163,20 +181,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path)
     parser.add_argument("--libdir", default="lib")
-    parser.add_argument("--strip", default="strip")
+    for tool in ("--patchelf", "--strip", "--compiler"):
+        parser.add_argument(tool, required=True)
+    parser.add_argument(
+        "--environments", nargs="*", default=[], type=Path, help="conda prefixes to look in first"
+    )
     parser.add_argument("--runtime", type=Path, help="ONNX Runtime's library, to bundle it too")
     parser.add_argument("--compiled-in", action="append", default=[], help="a package to credit")
     parser.add_argument(
         "--built-from", action="append", default=[], type=Path, help="a source folder to credit"
     )
     options = parser.parse_args()
-    if not shutil.which("patchelf"):
+    if not shutil.which(options.patchelf):
         sys.exit("bundling needs patchelf, which conda-forge and PyPI both have")
 
+    tools = Tools(options.patchelf, options.strip, options.compiler)
     prefix = options.prefix.resolve()
     own = [path for path in sorted(prefix.rglob("*")) if is_elf(path)]
     libraries = {RUNTIME: options.runtime.resolve()} if options.runtime else {}
-    libraries |= dependencies([*own, *libraries.values()], prefix)
+    folders = [environment / "lib" for environment in options.environments]
+    libraries |= dependencies([*own, *libraries.values()], folders, tools)
     names = {name: private_name(name, path) for name, path in libraries.items()}
 
     lib = prefix / options.libdir
@@ -184,12 +208,18 @@ def main() -> None:
     third_party.mkdir()
     for name, path in libraries.items():
         shutil.copyfile(path, third_party / names[name])
-        relink(third_party / names[name], names, [third_party], options.strip)
+        relink(third_party / names[name], names, [third_party], tools)
     for binary in own:
         # The Python module links a plugin.
-        relink(binary, names, [lib, lib / "onnx-surgeon", third_party], options.strip)
+        relink(binary, names, [lib, lib / "onnx-surgeon", third_party], tools)
     licences = prefix / "share" / "licenses" / "onnx-surgeon"
-    copy_licences(list(libraries.values()), options.compiled_in, options.built_from, licences)
+    copy_licences(
+        list(libraries.values()),
+        options.compiled_in,
+        options.built_from,
+        options.environments,
+        licences,
+    )
 
 
 if __name__ == "__main__":

@@ -57,9 +57,12 @@ bool names_descriptor(const fs::path& path) {
 }
 
 bool is_mount_point(const fs::path& path) {
+  // STATX_ATTR_MOUNT_ROOT of Linux 5.8, which is newer than the headers that packages are built
+  // with.
+  constexpr unsigned mount_root = 0x2000;
   struct statx status{};
   return ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
-         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+         (status.stx_attributes & mount_root) != 0;
 }
 
 }  // namespace onnx_surgeon::detail

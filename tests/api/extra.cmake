@@ -9,7 +9,8 @@ add_dependencies(test_api onnx-surgeon)
 set(users_proto ${CMAKE_CURRENT_BINARY_DIR}/users_proto)
 file(MAKE_DIRECTORY ${users_proto})
 add_custom_command(OUTPUT ${users_proto}/onnx/onnx-ml.pb.cc ${users_proto}/onnx/onnx-ml.pb.h
-  COMMAND protobuf::protoc -I${onnx_source} --cpp_out=${users_proto} onnx/onnx-ml.proto)
+  COMMAND ${ONNX_CUSTOM_PROTOC_EXECUTABLE} -I${onnx_source}
+    --cpp_out=${users_proto} onnx/onnx-ml.proto)
 add_library(users_proto STATIC ${users_proto}/onnx/onnx-ml.pb.cc)
 set_target_properties(users_proto PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(users_proto SYSTEM PUBLIC ${users_proto})

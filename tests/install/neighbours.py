@@ -1,6 +1,6 @@
-"""Does the main job beside onnx and onnxruntime, imported in the order that the arguments give.
+"""Does the main job beside other modules, imported in the order that the arguments give.
 
-The word "libstdc++" stands for a package, such as PyTorch, that loads the system's copy globally.
+The path of a libstdc++ stands for a package, such as PyTorch, that loads the system's copy globally.
 """
 
 import ctypes
@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 for name in sys.argv[1:]:
-    if name == "libstdc++":
-        ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+    if "/" in name:
+        ctypes.CDLL(name, ctypes.RTLD_GLOBAL)
     else:
         importlib.import_module(name)
 
