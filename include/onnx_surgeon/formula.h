@@ -14,6 +14,9 @@ namespace onnx_surgeon {
 
 /// Writes a computation in few words. A small result that follows from constants alone becomes a
 /// constant, so one formula serves fixed sizes and open ones.
+///
+/// Compilers evaluate a call's arguments in different orders. Where two of them add nodes, use
+/// `op`, whose list is evaluated in order, so that the model is the same bytes everywhere.
 class ONNX_SURGEON_API Formula {
  public:
   explicit Formula(Builder& build) : build_(&build) {}
