@@ -8,6 +8,7 @@
 #include "fuzz.h"
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/io.h"
+#include "onnx_surgeon/signature.h"
 
 namespace onnx_surgeon::fuzz {
 namespace {
@@ -17,14 +18,15 @@ class GraphMutator {
   explicit GraphMutator(unsigned seed) : random_(seed) {}
 
   void mutate(Model& model) {
-    const Graph& graph = *pick(model.graphs());
+    Graph& graph = *pick(model.graphs());
     const std::vector<Node> nodes = graph.sorted_nodes();
     if (nodes.empty()) return;
     const Node node = pick(nodes);
     const std::size_t slot = below(std::max<std::size_t>(node.input_count(), 1));
-    switch (below(10)) {
+    switch (below(14)) {
       case 0:
-        return model.set_opset("", 7 + static_cast<int>(below(19)));
+        return model.set_opset(
+            "", 7 + static_cast<int>(below(static_cast<std::size_t>(newest_opset() - 6))));
       case 1:
         return node.set_input(below(node.input_count() + 1), pick(nodes).input(below(3)));
       case 2:
@@ -33,6 +35,13 @@ class GraphMutator {
       case 4:
       case 5:
         return change_attribute(node);
+      case 6:
+        return graph.add_output(below(4) == 0 ? node.input(slot) : node.output());
+      case 7:
+        return node.set_input(slot, pick(nodes).output());
+      case 8:
+      case 9:
+        return change_input(model.graph());
       default:
         return node.set_input(slot, Builder::before(node).constant(tensor_like(node.input(slot))));
     }
@@ -65,6 +74,37 @@ class GraphMutator {
     list[below(list.size())] = integer();
   }
 
+  DataType element_type() { return static_cast<DataType>(1 + below(16)); }
+
+  void change_input(const Graph& graph) {
+    const std::vector<Value> inputs = graph.required_inputs();
+    if (inputs.empty()) return;
+    const Value picked = pick(inputs);
+    const Type& old = picked.type();
+    if (!old.is_tensor()) return;
+    if (below(4) == 0) {
+      // Inputs of one type mostly meet in one operator, so they change together.
+      const DataType before = old.dtype();
+      const DataType dtype = element_type();
+      for (const Value& input : inputs) {
+        if (input.type().is_tensor() && input.dtype() == before)
+          input.set_type(input.type().with_dtype(dtype));
+      }
+      return;
+    }
+    if (below(12) == 0) return picked.set_type(old.with_shape(std::nullopt));
+    Shape shape = old.shape().value_or(Shape());
+    const Dim dim = below(4) == 0 ? Dim("N") : Dim(std::max<std::int64_t>(integer(), 0));
+    if (shape.empty() || below(6) == 0) {
+      shape.insert(shape.begin(), dim);
+    } else if (below(6) == 0) {
+      shape.erase(shape.begin());
+    } else {
+      shape[below(shape.size())] = dim;
+    }
+    picked.set_type(old.with_shape(shape));
+  }
+
   void change_attribute(const Node& node) {
     if (node.attributes().empty()) return node.set_attribute({"axis", integer()});
     const Attribute old = pick(node.attributes());
@@ -83,7 +123,7 @@ class GraphMutator {
     const auto old = input ? input.constant() : std::nullopt;
     const Type type = old ? old->type() : input ? input.type() : Type();
     const bool keeps_type = type.dtype() != DataType::undefined && below(8) != 0;
-    const DataType dtype = keeps_type ? type.dtype() : static_cast<DataType>(1 + below(13));
+    const DataType dtype = keeps_type ? type.dtype() : element_type();
     Ints dims = type.sizes().value_or(Ints{2, 3});
     if (below(4) == 0) change_list(dims);
     double count = 1;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -15,18 +16,31 @@
 namespace onnx_surgeon::fuzz {
 namespace {
 
-struct Target {
+struct Fuzzer {
   std::string_view flag;
   void (*run)(std::string_view);
+  /// Few changes to the bytes of a model or a settings file get past its parser.
+  std::optional<std::string> (*mutate)(std::string_view, unsigned) = nullptr;
 };
 
-constexpr std::array targets{
-    Target{"--target=model", fuzz_model},   Target{"--target=external", fuzz_external_data},
-    Target{"--target=arrays", fuzz_arrays}, Target{"--target=yaml", fuzz_yaml},
-    Target{"--target=shapes", fuzz_shapes}, Target{"--target=folding", fuzz_folding},
-    Target{"--target=passes", fuzz_passes},
+constexpr std::array fuzzers{
+    Fuzzer{"--target=model", fuzz_model},
+    Fuzzer{"--target=external", fuzz_external_data},
+    Fuzzer{"--target=arrays", fuzz_arrays},
+    Fuzzer{"--target=yaml", fuzz_yaml},
+    Fuzzer{"--target=json", fuzz_preprocessing, mutate_number},
+    Fuzzer{"--target=paddle", fuzz_preprocessing, mutate_number},
+    Fuzzer{"--target=target-file", fuzz_target_file, mutate_number},
+    Fuzzer{"--target=records", fuzz_records, mutate_number},
+    Fuzzer{"--target=shapes", fuzz_shapes},
+    Fuzzer{"--target=folding", fuzz_folding, mutate_graph},
+    Fuzzer{"--target=passes", fuzz_passes, mutate_graph},
+    Fuzzer{"--target=target", fuzz_target, mutate_graph},
+    Fuzzer{"--target=fusions", fuzz_fusions, mutate_graph},
+    Fuzzer{"--target=precision", fuzz_precision, mutate_graph},
+    Fuzzer{"--target=edits", fuzz_edits, mutate_graph},
 };
-const Target* chosen = nullptr;
+const Fuzzer* chosen = nullptr;
 
 struct ScratchFolder {
   std::filesystem::path path =
@@ -59,6 +73,12 @@ std::filesystem::path scratch_file(const std::filesystem::path& name, std::strin
   return path;
 }
 
+std::filesystem::path scratch_target(const std::filesystem::path& name, std::string text) {
+  // A backslash may spell a slash.
+  std::erase_if(text, [](char letter) { return letter == '/' || letter == '\\'; });
+  return scratch_file(name, text);
+}
+
 }  // namespace onnx_surgeon::fuzz
 
 using namespace onnx_surgeon::fuzz;
@@ -70,11 +90,13 @@ std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t c
 
 ONNX_SURGEON_API int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   for (const char* word : std::span(*argv, static_cast<std::size_t>(*argc))) {
-    const auto* found = std::ranges::find(targets, word, &Target::flag);
-    if (found != targets.end()) chosen = found;
+    const auto* found = std::ranges::find(fuzzers, word, &Fuzzer::flag);
+    if (found != fuzzers.end()) chosen = found;
   }
+  // libFuzzer counts only wall time, but ends in good order on SIGUSR1.
+  std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });
   if (chosen) return 0;
-  for (const Target& target : targets) fmt::print(stderr, "usage: {} {}\n", **argv, target.flag);
+  for (const Fuzzer& each : fuzzers) fmt::print(stderr, "usage: {} {}\n", **argv, each.flag);
   std::exit(2);
 }
 
@@ -83,11 +105,10 @@ ONNX_SURGEON_API int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_
   return 0;
 }
 
-// Few changes to a model's bytes still load, so passes mostly get changes to its graph.
 ONNX_SURGEON_API std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                      std::size_t capacity, unsigned seed) {
-  if ((chosen->run == fuzz_folding || chosen->run == fuzz_passes) && seed % 4 != 0) {
-    const auto changed = mutate_graph(as_text(data, size), seed);
+  if (chosen->mutate && seed % 3 != 0) {
+    const auto changed = chosen->mutate(as_text(data, size), seed);
     if (changed && changed->size() <= capacity) {
       std::ranges::copy(*changed, data);
       return changed->size();

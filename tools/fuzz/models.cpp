@@ -5,26 +5,9 @@
 #include "fuzz.h"
 #include "onnx_surgeon/check.h"
 #include "onnx_surgeon/io.h"
-#include "onnx_surgeon/pipeline.h"
 
 namespace onnx_surgeon::fuzz {
 namespace {
-
-void require_round_trip(const Model& model) {
-  const std::string saved = to_bytes(model);
-  std::string again;
-  require(accepts([&] { again = to_bytes(from_bytes(saved)); }), "what is saved loads");
-  require(again == saved, "a second save gives the same bytes");
-}
-
-void require_clean_pass(const Step& step, Model& model) {
-  const std::string before = to_bytes(model);
-  if (accepts([&] { Pipeline({step}).run(model); })) {
-    require_round_trip(model);
-  } else {
-    require(to_bytes(model) == before, "a pass that fails changes nothing");
-  }
-}
 
 std::string varint(std::uint64_t number) {
   std::string bytes;
@@ -91,27 +74,18 @@ void fuzz_folding(std::string_view input) {
 
 // The input's hash picks the pass, so that a seed is just a model and its mutants meet them all.
 void fuzz_passes(std::string_view input) {
-  static const std::vector<Step> steps{
-      {"add-nms"},
-      {"cleanup", {{"drop-unused-inputs", "true"}}},
-      {"extract", {{"add-output", "*"}}},
-      {"fp16", {{"no-measure", "true"}}},
-      {"bf16", {{"no-measure", "true"}}},
-      {"fp32"},
-      {"infer-shapes"},
-      {"inline"},
-      {"lower"},
-      {"fuse-attention"},
-      {"strip"},
-      {"cast-io", {{"type", "int64=int32"}}},
-      {"partition", {{"target", "bnns"}}},
-      {"target", {{"target", "tensorrt-rtx"}, {"dequantize", "true"}}},
-      {"target", {{"target", "onnxruntime-1.12"}}},
-      {"set-opset", {{"version", "9"}}},
-      {"set-opset", {{"version", "12"}}},
-      {"set-opset", {{"version", "23"}}},
-      {"set-shapes", {{"batch", "3"}}},
-      {"set-shapes", {{"batch", "batch"}}}};
+  static const std::vector<Step> steps{{"add-nms"},
+                                       {"cleanup", {{"drop-unused-inputs", "true"}}},
+                                       {"extract", {{"add-output", "*"}}},
+                                       {"infer-shapes"},
+                                       {"inline"},
+                                       {"lower"},
+                                       {"partition", {{"target", "bnns"}}},
+                                       {"set-opset", {{"version", "9"}}},
+                                       {"set-opset", {{"version", "12"}}},
+                                       {"set-opset", {{"version", "23"}}},
+                                       {"set-shapes", {{"batch", "3"}}},
+                                       {"set-shapes", {{"batch", "batch"}}}};
   Model model = from_bytes(std::string(input));
   require_clean_pass(steps[std::hash<std::string_view>()(input) % steps.size()], model);
 }

@@ -9,9 +9,10 @@ import re
 import resource
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from seeds import LONGEST, ROOT, SEEDS, write_seeds
+from seeds import LONGEST, ROOT, SEEDS, VOCABULARIES, write_dictionary, write_seeds
 
 
 def children_cpu_seconds() -> float:
@@ -24,24 +25,29 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     if not folder.exists():
         write_seeds(target, folder / "corpus")
     command = [
+        "prlimit",
+        f"--cpu={seconds}:",
         str(build / "bin" / "onnx-surgeon-fuzz"),
         f"--target={target}",
-        f"-max_total_time={seconds}",
         f"-max_len={LONGEST}",
         "-len_control=20",
         "-timeout=60",
         "-rss_limit_mb=2048",
         "-print_final_stats=1",
+        "-print_funcs=0",
         f"-artifact_prefix={folder}/",
         str(folder / "corpus"),
     ]
+    if target in VOCABULARIES:
+        write_dictionary(target, folder / "dictionary")
+        command.append(f"-dict={folder / 'dictionary'}")
     log = folder / "log.txt"
     # Recording a stack for each allocation is slow; a finding can be run again with them.
     # tests/CMakeLists.txt says why containers go unchecked.
     options = "malloc_context_size=0:detect_container_overflow=0"
-    environment = {"ASAN_OPTIONS": options, **os.environ}
     start = children_cpu_seconds()
-    with log.open("w") as file:
+    with log.open("w") as file, tempfile.TemporaryDirectory() as scratch:
+        environment = {"ASAN_OPTIONS": options, **os.environ, "TMPDIR": scratch}
         status = subprocess.run(command, stderr=file, env=environment, check=False).returncode
     cpu = children_cpu_seconds() - start
     runs = re.findall(r"number_of_executed_units: (\d+)", log.read_text(errors="replace"))
@@ -53,7 +59,7 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"{', '.join(SEEDS)} (default: all)")
-    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--seconds", type=int, default=600, help="of CPU time, for each target")
     parser.add_argument("--build", type=Path, default=ROOT / "build-fuzz")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(SEEDS):

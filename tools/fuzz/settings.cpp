@@ -3,10 +3,8 @@
 #include "fuzz.h"
 #include "onnx_surgeon/io.h"
 #include "onnx_surgeon/npy.h"
-#include "onnx_surgeon/passes/partition.h"
 #include "onnx_surgeon/passes/preproc.h"
 #include "onnx_surgeon/passes/set_shapes.h"
-#include "onnx_surgeon/passes/target.h"
 #include "onnx_surgeon/pipeline.h"
 
 namespace onnx_surgeon::fuzz {
@@ -45,10 +43,6 @@ void fuzz_yaml(std::string_view input) {
   const auto path = scratch_file("settings.yaml", input.substr(1));
   Model model = small_network();
   if (input[0] == 'p') preproc(model, {.file = path});
-  if (input[0] == 't') {
-    check_target(model, load_target(path));
-    partition(model, {.target = path, .explain = true});
-  }
   if (input[0] == 'r') load_recipe(path);
 }
 
