@@ -167,6 +167,7 @@ Outcome merge_concats(const Node& outer, Patch& patch) {
   const auto old = outer.inputs();
   std::vector<Value> inputs;
   for (const Value& input : old) {
+    if (!input) return no_match;
     const auto inner = exclusive_producer(input, "Concat");
     const auto& shape = facts.shape(input);
     if (inner && inner->input_count() <= most_inputs && axis_of(*inner, facts) == axis) {

@@ -232,6 +232,12 @@ TEST_CASE("the factors of seven frames are not applied to the boxes of one") {
              ContainsSubstring("that of the frames is 7"));
 }
 
+TEST_CASE("a Concat is not left with an omitted input alone") {
+  Model model = parse(R"(g (float[N,0] x) => (float[N,?] y) { y = Concat<axis = 1>(x, "") })");
+  simplify(model);
+  CHECK_NOTHROW(check(model));
+}
+
 TEST_CASE("results are not mapped by a record that their shape contradicts") {
   const auto [holds, shape] = GENERATE(table<RowContent, std::string>({
       {RowContent::corners, "1,2,6"},

@@ -15,6 +15,8 @@ class Subject {
   /// Few mutants would be valid with the types that their seed declares.
   explicit Subject(std::string_view input)
       : model(from_bytes(std::string(input))), random_(std::hash<std::string_view>()(input)) {
+    // An input that is an output too has a second declaration, which this overwrites.
+    for (const Value& value : model.graph().inputs()) value.set_type(value.type());
     std::vector<Value> outputs = model.graph().outputs();
     std::erase_if(outputs, [](const Value& output) { return !output.producer(); });
     for (const Value& output : outputs) output.set_type({});
