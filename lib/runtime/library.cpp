@@ -106,6 +106,8 @@ Error unavailable(std::string cause) {
 }
 
 void* load_entry_point() {
+  // Recent releases start their telemetry, with files and a device id, before the API can say no.
+  ::setenv("ORT_DISABLE_TELEMETRY", "1", 0);
   // No other library stands in for one that was asked for by name.
   if (const auto named = named_library(); !named.empty()) {
     if (void* entry = entry_point_of(named)) return entry;
