@@ -70,6 +70,8 @@ bool is_zero_scalar(const onnx::TensorProto& tensor) {
          onnx::ParseData<std::int64_t>(&tensor) == std::vector<std::int64_t>{0};
 }
 
+bool fits_an_integer(double number) { return std::abs(number) < 0x1p62; }
+
 /// Each size is multiplied by its scale, and converted to an integer.
 void require_modest_scales(const onnx::InferenceContext& context) {
   const auto& sizes = input_shape(context, 0).dim();
@@ -82,7 +84,7 @@ void require_modest_scales(const onnx::InferenceContext& context) {
     scales = onnx::ParseData<float>(input);
   for (const double scale : scales) {
     for (const auto& size : sizes) {
-      require_that(std::abs(scale * static_cast<double>(size.dim_value())) < 0x1p62,
+      require_that(fits_an_integer(scale * static_cast<double>(size.dim_value())),
                    "a scale is out of range");
     }
   }
@@ -102,6 +104,10 @@ void require_safe(const std::string& op_type, const onnx::InferenceContext& cont
     require_within(context, {"kv_num_heads", 1, largest_factor});
   } else if (op_type == "OneHot" && second) {
     require_that(std::ranges::count(second->dims(), 0) == 0, "its depth is empty");
+    if (second->data_type() == onnx::TensorProto::FLOAT) {
+      require_that(std::ranges::all_of(onnx::ParseData<float>(second), fits_an_integer),
+                   "its depth is out of range");
+    }
   } else if (op_type == "SplitToSequence" && second) {
     require_that(!is_zero_scalar(*second), "it splits into parts of size 0");
   } else if (op_type == "Resize" || op_type == "Upsample") {

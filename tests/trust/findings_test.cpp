@@ -208,6 +208,12 @@ TEST_CASE("a scale that no size can hold does not reach ONNX's inference") {
   CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("scale is out of range"));
 }
 
+TEST_CASE("a depth that is no number does not reach ONNX's inference") {
+  const Model model = parse(R"(
+    g (int64[3] x, float[2] v) => (float[3,N] y) <float depth = {nan}> { y = OneHot(x, depth, v) })");
+  CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("depth is out of range"));
+}
+
 TEST_CASE("no Cast by number is written where Cast names its type in words") {
   Model model = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", 5);
   const Error error = error_of([&] { fp16(model, {.keep_io = true, .no_measure = true}); });
