@@ -7,7 +7,7 @@
 #include "onnx_surgeon/export.h"
 
 /// The release that these headers belong to. The build reads it from here.
-#define ONNX_SURGEON_VERSION "1.4.0"
+#define ONNX_SURGEON_VERSION "2.0.0"
 
 namespace onnx_surgeon {
 
