@@ -14,6 +14,12 @@
 
 namespace onnx_surgeon {
 
+/// What a node's subgraphs read from outside it, then the inputs that it does not omit.
+ONNX_SURGEON_API std::vector<Value> values_read_by(const Node& node);
+
+/// The same, less the inputs of which only the type or shape is read.
+ONNX_SURGEON_API std::vector<Value> elements_read_by(const Node& node);
+
 /// `root` and every graph inside it, each after the one around it.
 ONNX_SURGEON_API std::vector<Graph*> graphs_under(Graph& root);
 

@@ -95,12 +95,12 @@ class Meter {
     tally.peak = live;
     const std::vector<Node> nodes = graph.sorted_nodes();
     for (const Node& node : nodes) {
-      for (const Value& value : reads_of(node)) {
+      for (const Value& value : values_read_by(node)) {
         if (&value.graph() == &graph) entry(value).last_reader = node;
       }
     }
     for (const Node& node : nodes) {
-      std::vector<Value> touched = reads_of(node);
+      std::vector<Value> touched = values_read_by(node);
       // A runtime computes the rest once, as it loads the model.
       const auto is_activation = [&](const Value& value) { return entry(value).is_activation; };
       if (std::ranges::none_of(touched, is_activation) && !has_trait(node, Trait::random)) {
@@ -135,13 +135,6 @@ class Meter {
     Node last_reader{};
     bool is_activation = false;
   };
-
-  static std::vector<Value> reads_of(const Node& node) {
-    std::vector<Value> reads = node.inputs();
-    std::erase(reads, Value());
-    for (const Value& value : node.captures()) reads.push_back(value);
-    return reads;
-  }
 
   Entry& entry(const Value& value) {
     if (value.id() >= entries_.size()) entries_.resize(2 * value.id() + 1);

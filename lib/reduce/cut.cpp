@@ -10,13 +10,6 @@
 namespace onnx_surgeon::reduction {
 namespace {
 
-std::vector<Value> reads_of(const Node& node) {
-  std::vector<Value> reads = node.inputs();
-  for (const Value& value : node.captures()) reads.push_back(value);
-  std::erase(reads, Value());
-  return reads;
-}
-
 std::unordered_set<Function*> called_functions(const Model& model) {
   std::unordered_set<Function*> called;
   for (std::vector<Graph*> open{&model.graph()}; !open.empty();) {
@@ -123,7 +116,7 @@ class Cut {
     for (const Node& node : std::views::reverse(order_)) {
       if (going_.contains(node) && std::ranges::none_of(node.outputs(), cannot_be_fed)) continue;
       going_.erase(node);
-      for (const Value& value : reads_of(node)) read.insert(value);
+      for (const Value& value : values_read_by(node)) read.insert(value);
     }
     for (const Node& node : order_) {
       if (!going_.contains(node)) continue;
@@ -206,7 +199,7 @@ class Cut {
     std::unordered_set<Value> seen;
     for (const Node& node : std::views::reverse(order_)) {
       if (!going_.contains(node)) continue;
-      for (const Value& value : reads_of(node)) {
+      for (const Value& value : values_read_by(node)) {
         if (seen.insert(value).second) released.push_back(value);
       }
       node.erase();

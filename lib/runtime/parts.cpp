@@ -6,20 +6,13 @@
 #include "onnx_surgeon/builder.h"
 #include "onnx_surgeon/inference.h"
 #include "onnx_surgeon/passes/inline.h"
+#include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::runtime {
 namespace {
 
 constexpr std::size_t most_nodes_in_one_piece = 10'000;
 constexpr std::size_t nodes_in_a_part = 2'500;
-
-std::vector<Value> values_read_by(const Node& node) {
-  std::vector<Value> values = node.captures();
-  for (const Value& input : node.inputs()) {
-    if (input) values.push_back(input);
-  }
-  return values;
-}
 
 class Splitter {
  public:

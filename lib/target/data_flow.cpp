@@ -1,19 +1,10 @@
 #include "target/data_flow.h"
 
 #include "onnx_surgeon/traits.h"
+#include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::detail {
 namespace {
-
-/// The values whose elements go into the node's results.
-std::vector<Value> element_sources(const Node& node) {
-  std::vector<Value> sources = node.captures();
-  for (std::size_t index = 0; index < node.input_count(); ++index) {
-    if (node.input(index) && input_role(node, index) != InputRole::type_only)
-      sources.push_back(node.input(index));
-  }
-  return sources;
-}
 
 bool counts_what_it_finds(const Node& node) {
   return node.is({"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit"});
@@ -48,7 +39,7 @@ bool DataFlow::reaches(Value value) {
     } else {
       const std::size_t waiting = pending.size();
       bool is_reached = false;
-      for (const Value source : element_sources(*next.producer())) {
+      for (const Value source : elements_read_by(*next.producer())) {
         const auto known = known_.find(source);
         if (known == known_.end()) pending.push_back(source);
         is_reached = is_reached || (known != known_.end() && known->second);

@@ -4,9 +4,16 @@
 #include <algorithm>
 
 namespace onnx_surgeon {
-namespace {
 
-std::vector<Value> elements_read(const Node& node) {
+std::vector<Value> values_read_by(const Node& node) {
+  std::vector<Value> read = node.captures();
+  for (const Value& input : node.inputs()) {
+    if (input) read.push_back(input);
+  }
+  return read;
+}
+
+std::vector<Value> elements_read_by(const Node& node) {
   const OperatorTraits& traits = traits_of(node);
   std::vector<Value> read = node.captures();
   for (std::size_t i = 0; i < node.input_count(); ++i) {
@@ -14,8 +21,6 @@ std::vector<Value> elements_read(const Node& node) {
   }
   return read;
 }
-
-}  // namespace
 
 std::vector<Graph*> graphs_under(Graph& root) {
   std::vector<Graph*> graphs{&root};
@@ -73,7 +78,7 @@ std::unordered_set<Value> downstream_of(const Graph& graph, const std::vector<Va
   std::unordered_set<Value> reached(sources.begin(), sources.end());
   const auto is_reached = [&](const Value& value) { return reached.contains(value); };
   for (const Node& node : graph.sorted_nodes()) {
-    if (std::ranges::none_of(elements_read(node), is_reached)) continue;
+    if (std::ranges::none_of(elements_read_by(node), is_reached)) continue;
     for (const Value& output : node.outputs()) {
       if (output) reached.insert(output);
     }
@@ -92,7 +97,7 @@ std::vector<Node> upstream_of(const std::vector<Value>& values) {
   };
   visit(values);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is read.
-  for (std::size_t i = 0; i < found.size(); ++i) visit(elements_read(found[i]));
+  for (std::size_t i = 0; i < found.size(); ++i) visit(elements_read_by(found[i]));
   return found;
 }
 

@@ -9,14 +9,6 @@ namespace {
 
 using Values = std::unordered_set<Value>;
 
-std::vector<Value> reads_of(const Node& node) {
-  std::vector<Value> reads = node.captures();
-  for (const Value input : node.inputs()) {
-    if (input) reads.push_back(input);
-  }
-  return reads;
-}
-
 void add_results(const Node& node, Values& values) {
   for (const Value output : node.outputs()) {
     if (output) values.insert(output);
@@ -24,7 +16,8 @@ void add_results(const Node& node, Values& values) {
 }
 
 bool reads_any(const Node& node, const Values& values) {
-  return std::ranges::any_of(reads_of(node), [&](Value value) { return values.contains(value); });
+  return std::ranges::any_of(values_read_by(node),
+                             [&](Value value) { return values.contains(value); });
 }
 
 bool reads_sizes(const Node& node) { return node.is({"Shape", "Size"}) && node.input(0); }
@@ -47,7 +40,7 @@ std::vector<Value> layer_results(const Graph& graph, const std::vector<Node>& no
   for (const Node& node : nodes) {
     const bool is_opaque =
         !node.is_standard() || !node.subgraphs().empty() || has_trait(node, Trait::random);
-    if (!is_opaque && std::ranges::all_of(reads_of(node), is_fixed)) {
+    if (!is_opaque && std::ranges::all_of(values_read_by(node), is_fixed)) {
       add_results(node, fixed);
     } else if (is_opaque ||
                (has_trait(node, applies) && std::ranges::any_of(node.inputs(), is_table))) {
@@ -123,7 +116,7 @@ class Needs {
       if (!needed_.insert(next).second || is_fed(next)) continue;
       const auto node = next.producer();
       if (!node || !running_.insert(*node).second || reads_sizes(*node)) continue;
-      for (const Value read : reads_of(*node)) pending.push_back(read);
+      for (const Value read : values_read_by(*node)) pending.push_back(read);
     }
   }
 
@@ -182,7 +175,7 @@ class Needs {
       return true;
     }
     if (!has_trait(node, Trait::elementwise | Trait::broadcasts | Trait::normalizes)) return false;
-    for (const Value input : reads_of(node)) need_shape(input);
+    for (const Value input : values_read_by(node)) need_shape(input);
     return true;
   }
 

@@ -38,7 +38,8 @@ void keep_box_arithmetic(Survey& survey) {
   std::vector<Value> pending = survey.nodes.back().graph().model().graph().outputs();
   std::erase_if(pending, std::not_fn(is_described));
   for (const Node& node : survey.nodes) {
-    if (suppresses_boxes(node)) std::ranges::copy(values_read(node), std::back_inserter(pending));
+    if (suppresses_boxes(node))
+      std::ranges::copy(elements_read_by(node), std::back_inserter(pending));
   }
   std::unordered_set<Node> seen;
   while (!pending.empty()) {
@@ -46,7 +47,7 @@ void keep_box_arithmetic(Survey& survey) {
     pending.pop_back();
     if (!node || !seen.insert(*node).second || is_layer(*node)) continue;
     survey.kept.try_emplace(*node, Cause{Reason::boxes});
-    std::ranges::copy(values_read(*node), std::back_inserter(pending));
+    std::ranges::copy(elements_read_by(*node), std::back_inserter(pending));
   }
 }
 

@@ -34,7 +34,7 @@ std::unordered_set<Value> formulas(const Survey& survey, bool from_inputs, const
     return found.contains(value) || !survey.is_float.contains(value);
   };
   for (const Node& node : survey.nodes) {
-    if (!is_step(node) || !std::ranges::all_of(values_read(node), qualifies)) continue;
+    if (!is_step(node) || !std::ranges::all_of(elements_read_by(node), qualifies)) continue;
     for (const Value output : node.outputs()) {
       if (survey.is_float.contains(output)) found.insert(output);
     }
@@ -56,7 +56,7 @@ void keep_upstream(Survey& survey, std::vector<Value> pending, Reason reason,
       survey.exact.insert(value);
     } else if (seen.insert(*producer).second) {
       survey.kept.try_emplace(*producer, Cause{reason});
-      std::ranges::copy(values_read(*producer), std::back_inserter(pending));
+      std::ranges::copy(elements_read_by(*producer), std::back_inserter(pending));
     }
   }
 }

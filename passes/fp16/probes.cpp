@@ -77,7 +77,7 @@ class ProbeFinder {
   }
 
   void visit(const Node& node) {
-    const std::vector<Value> read = values_read(node);
+    const std::vector<Value> read = elements_read_by(node);
     const std::vector<Value> results = node.outputs();
     const auto reads = [&](const std::unordered_set<Value>& some) {
       return std::ranges::any_of(read, [&](Value value) { return some.contains(value); });

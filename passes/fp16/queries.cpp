@@ -1,6 +1,7 @@
 #include "queries.h"
 
 #include "onnx_surgeon/traits.h"
+#include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::mixed_precision {
 
@@ -22,15 +23,6 @@ bool only_moves_data(const Node& node) {
 bool sums_products(const Node& node) {
   return has_trait(node, Trait::convolves | Trait::matrix_product | Trait::recurrent) ||
          node.is({"Einsum", "Attention"});
-}
-
-std::vector<Value> values_read(const Node& node) {
-  std::vector<Value> read = node.captures();
-  for (std::size_t index = 0; index < node.input_count(); ++index) {
-    if (node.input(index) && input_role(node, index) != InputRole::type_only)
-      read.push_back(node.input(index));
-  }
-  return read;
 }
 
 std::vector<Value> boundary(const Node& node) {

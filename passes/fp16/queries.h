@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnx_surgeon/graph.h"
+#include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::mixed_precision {
 
@@ -24,9 +25,6 @@ bool only_moves_data(const Node& node);
 
 /// Whether it sums products, which is where a network spends its time.
 bool sums_products(const Node& node);
-
-/// The values whose elements the node reads, those that its subgraphs capture included.
-std::vector<Value> values_read(const Node& node);
 
 /// What the node reads and writes, and what passes in and out of its subgraphs. Inputs come first.
 std::vector<Value> boundary(const Node& node);

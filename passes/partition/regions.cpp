@@ -27,11 +27,8 @@ class DisjointSets {
 std::vector<Node> producers_of(const std::vector<Node>& nodes) {
   std::vector<Node> producers;
   for (const Node& node : nodes) {
-    for (const auto& values : {node.inputs(), node.captures()}) {
-      for (const Value value : values) {
-        if (const auto producer = value ? value.producer() : std::nullopt)
-          producers.push_back(*producer);
-      }
+    for (const Value value : values_read_by(node)) {
+      if (const auto producer = value.producer()) producers.push_back(*producer);
     }
   }
   return producers;

@@ -4,6 +4,7 @@
 
 #include "onnx_surgeon/operators.h"
 #include "onnx_surgeon/spelling.h"
+#include "onnx_surgeon/walk.h"
 
 namespace onnx_surgeon::resizing {
 namespace {
@@ -86,8 +87,7 @@ void Proof::follow(const Graph& graph) {
 }
 
 void Proof::visit(const Node& node) {
-  std::vector<Value> reads = node.captures();
-  for (const Value input : node.inputs()) reads.push_back(input);
+  const std::vector<Value> reads = values_read_by(node);
   if (std::ranges::any_of(reads, [&](Value value) { return is_lost(value); })) {
     for (const Value output : node.outputs()) {
       if (output) lost_.insert(output);
