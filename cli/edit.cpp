@@ -21,7 +21,9 @@ WeightStorage storage_for(const EditCommand& command) {
 }
 
 void require_usable_output(const EditCommand& command) {
-  if (command.output != "-") return;
+  if (command.output != "-") {
+    return about_model(command.output, [&] { require_model_name(command.output); });
+  }
   if (command.json) {
     throw usage_error("--json prints to standard output, so the model cannot go there")
         .hint("name an output file");

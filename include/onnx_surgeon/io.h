@@ -64,6 +64,8 @@ struct SavedFiles {
 /// text is written only if it loads back as the same model.
 ONNX_SURGEON_API SavedFiles save(const Model& model, const std::filesystem::path& path,
                                  const SaveOptions& options = {});
+/// Throws, as `save` would, if the name promises another format than binary ONNX or ONNX text.
+ONNX_SURGEON_API void require_model_name(const std::filesystem::path& path);
 /// Writes to an open file or pipe, with every weight inside.
 ONNX_SURGEON_API void save_descriptor(const Model& model, int descriptor,
                                       const SaveOptions& options = {});

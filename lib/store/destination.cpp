@@ -8,6 +8,7 @@
 #include <array>
 
 #include "onnx_surgeon/error.h"
+#include "onnx_surgeon/io.h"
 #include "onnx_surgeon/text.h"
 
 namespace onnx_surgeon::detail {
@@ -16,30 +17,6 @@ namespace fs = std::filesystem;
 bool is_text_path(const fs::path& path) {
   const std::string extension = ascii::lower(path.extension().native());
   return extension == ".onnxtxt" || extension == ".onnxtext";
-}
-
-void require_model_name(const fs::path& path) {
-  static constexpr auto formats = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"ONNX Runtime's own format", ".ort "},
-      {"a compressed file or an archive", ".gz .bz2 .xz .zst .lz4 .br .zip .7z .tar .tgz "},
-      {"JSON", ".json .onnxjson "},
-      {"Protobuf's text format", ".txtpb .textproto .prototxt .pbtxt "},
-      {"a text file", ".txt .yaml .yml .xml .csv .dot .html "},
-      {"a TensorRT engine", ".engine .plan .trt "},
-      {"another framework's model",
-       ".tflite .pt .pth .pt2 .pte .torchscript .ckpt .pkl .h5 .keras .gguf .mlmodel .mlpackage "
-       ".pdmodel .rknn .mnn .dlc .hef .om "},
-      {"weights or arrays alone", ".data .onnx_data .safetensors .npy .npz .pdiparams "},
-      {"a picture", ".png .jpg .jpeg .svg "},
-  });
-  const std::string extension = ascii::lower(path.extension().native());
-  for (const auto& [format, extensions] : formats) {
-    if (extension.empty() || extensions.find(extension + " ") == std::string_view::npos) continue;
-    throw Error(ErrorCode::invalid_argument, "a name that ends in " + quote(extension) +
-                                                 " promises " + std::string(format) +
-                                                 ", which cannot be written")
-        .hint("name it .onnx, or .onnxtxt for ONNX text");
-  }
 }
 
 bool names_descriptor(const fs::path& path) {
@@ -66,3 +43,31 @@ bool is_mount_point(const fs::path& path) {
 }
 
 }  // namespace onnx_surgeon::detail
+
+namespace onnx_surgeon {
+
+void require_model_name(const std::filesystem::path& path) {
+  static constexpr auto formats = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"ONNX Runtime's own format", ".ort "},
+      {"a compressed file or an archive", ".gz .bz2 .xz .zst .lz4 .br .zip .7z .tar .tgz "},
+      {"JSON", ".json .onnxjson "},
+      {"Protobuf's text format", ".txtpb .textproto .prototxt .pbtxt "},
+      {"a text file", ".txt .yaml .yml .xml .csv .dot .html "},
+      {"a TensorRT engine", ".engine .plan .trt "},
+      {"another framework's model",
+       ".tflite .pt .pth .pt2 .pte .torchscript .ckpt .pkl .h5 .keras .gguf .mlmodel .mlpackage "
+       ".pdmodel .rknn .mnn .dlc .hef .om "},
+      {"weights or arrays alone", ".data .onnx_data .safetensors .npy .npz .pdiparams "},
+      {"a picture", ".png .jpg .jpeg .svg "},
+  });
+  const std::string extension = ascii::lower(path.extension().native());
+  for (const auto& [format, extensions] : formats) {
+    if (extension.empty() || extensions.find(extension + " ") == std::string_view::npos) continue;
+    throw Error(ErrorCode::invalid_argument, "a name that ends in " + quote(extension) +
+                                                 " promises " + std::string(format) +
+                                                 ", which cannot be written")
+        .hint("name it .onnx, or .onnxtxt for ONNX text");
+  }
+}
+
+}  // namespace onnx_surgeon

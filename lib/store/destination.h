@@ -8,9 +8,6 @@ namespace onnx_surgeon::detail {
 
 bool is_text_path(const std::filesystem::path& path);
 
-/// Throws if the name promises a format that is neither binary ONNX nor ONNX text.
-void require_model_name(const std::filesystem::path& path);
-
 /// Whether the path leads to an open descriptor, as /dev/stdout and /dev/fd/3 do.
 bool names_descriptor(const std::filesystem::path& path);
 

@@ -52,6 +52,7 @@ TEST_CASE("wrong usage exits with 2 before the model is read") {
   refused("--verify-atol 1", "--verify");
   refused("--threads many", "--threads");
   refused("third.onnx", "third.onnx");
+  shell.expect(2, "onnx-surgeon absent.onnx out.engine", {"out.engine", "TensorRT"});
   shell.expect(2, "onnx-surgeon inspcet in.onnx", {"'inspect'"});
   shell.expect(2, "onnx-surgeon inspect --jsno in.onnx", {"'--json'"});
   shell.expect(2, "onnx-surgeon --external-data in.onnx", {"standard output"});
