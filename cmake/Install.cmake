@@ -23,7 +23,8 @@ block()
   # No dependency shows in a header, so the exported targets are the whole package.
   install(EXPORT onnx_surgeon NAMESPACE onnx_surgeon::
     FILE onnx_surgeonConfig.cmake DESTINATION ${package_folder})
-  write_basic_package_version_file(onnx_surgeonConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+  # Nearly all code for an older major version still compiles; the changelog lists the rest.
+  write_basic_package_version_file(onnx_surgeonConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
   install(FILES ${PROJECT_BINARY_DIR}/onnx_surgeonConfigVersion.cmake DESTINATION ${package_folder})
 endblock()
 

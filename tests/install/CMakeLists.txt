@@ -7,6 +7,7 @@ if(GIT_URL)
   FetchContent_Declare(onnx_surgeon GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
   FetchContent_MakeAvailable(onnx_surgeon)
 else()
+  # As the first release's manual asks for it.
   find_package(onnx_surgeon 1.0 CONFIG REQUIRED)
 endif()
 
