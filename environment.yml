@@ -35,6 +35,8 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - doxygen
   - pip:
       # The release that cmake/Onnx.cmake builds. Tests take its operator tests from here.
       - onnx==1.24.0
+      - pdoc
