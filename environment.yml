@@ -6,7 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - cxx-compiler
-  - cmake >=3.25
+  - cmake >=3.26
   - ninja
   - ccache
   - clang-tools 22.*
@@ -14,7 +14,6 @@ dependencies:
   - compiler-rt 22.*
   - libprotobuf
   - yaml-cpp
-  - eigen
   - fmt
   - utfcpp
   - cli11
