@@ -48,6 +48,8 @@ class ONNX_SURGEON_API Node {
 
   /// A scalar as written, without its quotes.
   const std::string& text() const;
+  /// The same, for text that goes into a model, which must be UTF-8.
+  const std::string& utf8_text() const;
   /// A finite number, quoted or not.
   double number() const;
   /// A whole number; 640.0 is one.

@@ -55,7 +55,7 @@ ClassNames names_in_yaml(const std::string& file) {
       const auto [end, fault] = std::from_chars(key.begin(), key.end(), category);
       if (end != key.end() || fault != std::errc()) throw not_names(entry);
     }
-    names[category] = entry.text();
+    names[category] = entry.utf8_text();
   }
   return names;
 }

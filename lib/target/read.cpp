@@ -18,14 +18,14 @@ namespace {
 void read_identity(const yaml::Fields& fields, const std::string& file_name, Target& target) {
   target.name = file_name;
   if (const auto domain = fields.find("domain")) {
-    target.domain = domain->text();
+    target.domain = domain->utf8_text();
     if (target.domain.empty() || target.domain.starts_with("ai.onnx"))
       throw domain->error("the target needs a domain of its own, such as com.example.npu");
     target.name = target.domain.substr(target.domain.rfind('.') + 1);
   }
   const auto text_of = [&](std::string_view key, const std::string& fallback) {
     const auto found = fields.find(key);
-    return found ? found->text() : fallback;
+    return found ? found->utf8_text() : fallback;
   };
   target.name = text_of("name", target.name);
   // What the base says of itself is not true of a file that changes it.

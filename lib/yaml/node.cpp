@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -73,6 +74,11 @@ Error Node::error(std::string cause) const {
 const std::string& Node::text() const {
   if (!is_scalar()) throw error("expected one value, found " + found_instead(*tree_));
   return tree_->text;
+}
+
+const std::string& Node::utf8_text() const {
+  if (utf8::is_valid(text().begin(), text().end())) return text();
+  throw error("this is not UTF-8 text").hint("save the file as UTF-8");
 }
 
 double Node::number() const {

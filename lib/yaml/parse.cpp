@@ -2,7 +2,6 @@
 // limits apply before memory is spent.
 
 #include <fmt/format.h>
-#include <utf8.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -41,10 +40,6 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    // Names from a file go into models, whose text must be UTF-8.
-    if (!utf8::is_valid(value.begin(), value.end())) {
-      throw error_at(file_, mark.line + 1, "this is not UTF-8 text").hint("save the file as UTF-8");
-    }
     finish({.kind = Kind::scalar,
             .text = value,
             .offset = static_cast<std::size_t>(mark.pos),

@@ -95,7 +95,7 @@ ClassNames read_label_list(const yaml::Node& map) {
   ClassNames names;
   if (const auto list = entry(map, "label_list")) {
     for (const yaml::Node& name : list->items()) {
-      names.emplace(std::ssize(names), name.is_null() ? "" : name.text());
+      names.emplace(std::ssize(names), name.is_null() ? "" : name.utf8_text());
     }
   }
   return names;

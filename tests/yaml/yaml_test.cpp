@@ -59,6 +59,13 @@ TEST_CASE("YAML may be UTF-16 or UTF-32, with or without a byte order mark") {
   CHECK(yaml::parse(bytes, "f").fields({"name"}).require("name").text() == "é参\U0001F600");
 }
 
+TEST_CASE("a value in GBK is refused only where UTF-8 is needed") {
+  const auto name = yaml::parse("\nname: \xCA\xC7\n", "f.yaml").fields({"name"}).require("name");
+  CHECK(name.text() == "\xCA\xC7");
+  const Error error = error_of([&] { name.utf8_text(); });
+  CHECK(std::string(error.what()).find("f.yaml:2: name: this is not UTF-8") != std::string::npos);
+}
+
 TEST_CASE("JSON may spell a character as two escapes") {
   const auto items = yaml::parse(R"(["\ud83d\uDE00\u00e9", "\\ud83d\\ude00"])", "f").items();
   CHECK(items.at(0).text() == "\U0001F600é");
@@ -95,7 +102,6 @@ TEST_CASE("a mistake in YAML is named with its line") {
       {",\n", "not valid YAML"},
       {"mean: &a [*a]\n", "an alias refers to the value that holds it"},
       {"[1]: 2\n", "a key must be a word"},
-      {"mean: 1\nuse-crop: \xCA\xC7\n", "f.yaml:2: this is not UTF-8 text"},
       {"\x08\x07\x12", "binary data"},
   }));
   CAPTURE(text);
