@@ -1,6 +1,7 @@
 #include "scaling.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace onnx_surgeon::preprocessing {
 namespace {
@@ -83,6 +84,33 @@ Value filter_rows(const Scaler& scaler, Value image, std::int64_t axis, Value ac
   return f.op("Slice", {rows, f.integers({0}), f.unsqueeze(to, {0}), f.integers({2})});
 }
 
+/// The weights of the one or two pixels in the middle of a cell.
+std::vector<float> middle_of(std::int64_t ratio) {
+  return ratio % 2 == 0 ? std::vector{0.5F, 0.5F} : std::vector{1.0F};
+}
+
+/// The padding that moves a kernel to the middle of its cell. Any gives a row or column too many.
+std::int64_t lead(std::int64_t ratio) { return (ratio - (ratio - 1) / 2) % ratio; }
+
+/// How a Conv reaches the middle rows of its cells.
+struct CellRows {
+  /// The weights of the kernel's rows, for each band of the picture that gets channels of its own.
+  std::vector<std::vector<float>> bands;
+  std::int64_t dilation = 1;
+  std::int64_t pad = 0;
+  /// The rows at the top of the result that belong to no cell.
+  std::int64_t extra = 0;
+};
+
+CellRows cell_rows(std::int64_t ratio, std::int64_t count) {
+  if (ratio == 1 || ratio % 2 == 0 || count % 2 == 1)
+    return {.bands = {middle_of(ratio)}, .pad = lead(ratio), .extra = lead(ratio) > 0 ? 1 : 0};
+  // Runtimes compute eight channels or more at once, so both halves of the picture cost as much as
+  // one. The kernel's first row stays in the padding, and so no row is too many.
+  const std::int64_t half = count / 2 * ratio;
+  return {.bands = {{0, 1, 0}, {0, 0, 1}}, .dilation = half, .pad = half - ratio / 2};
+}
+
 }  // namespace
 
 std::optional<ImageSize> whole_ratios(const Plan& plan) {
@@ -103,31 +131,42 @@ std::optional<ImageSize> whole_ratios(const Plan& plan) {
 
 Value Scaler::cells(Value image, const ImageSize& ratios,
                     const std::vector<Mixture>& mixtures) const {
-  const std::int64_t height = 2 - ratios[0] % 2;
-  const std::int64_t width = 2 - ratios[1] % 2;
+  const FixedPlacement& fixed = plan.fixed.value();
+  const CellRows rows = cell_rows(ratios[0], fixed.resized[0]);
+  // Weights of zero reach the middle column for less than a Slice costs, unless the rows need one.
+  const std::int64_t left = rows.extra > 0 ? lead(ratios[1]) : 0;
+  std::vector<float> columns(static_cast<std::size_t>(left > 0 ? 0 : (ratios[1] - 1) / 2));
+  std::ranges::copy(middle_of(ratios[1]), std::back_inserter(columns));
+
   std::vector<float> kernel;
   std::vector<float> biases;
   for (const auto& [shares, bias] : mixtures) {
-    for (std::int64_t pixel = 0; pixel < height * width; ++pixel) {
-      for (const float share : shares) kernel.push_back(share / static_cast<float>(height * width));
+    for (const std::vector<float>& band : rows.bands) {
+      for (const float row : band) {
+        for (const float column : columns) {
+          for (const float share : shares) kernel.push_back(row * column * share);
+        }
+      }
+      biases.push_back(bias);
     }
-    biases.push_back(bias);
   }
-  // Padding moves the kernel to the middle of the cells, and gives a row or column too many.
-  const auto lead = [](std::int64_t ratio) { return (ratio - (ratio - 1) / 2) % ratio; };
-  const Ints extra{lead(ratios[0]) > 0 ? 1 : 0, lead(ratios[1]) > 0 ? 1 : 0};
-  const ImageSize& region = plan.fixed.value().region;
+  const Ints window{std::ssize(rows.bands[0]), 3 * std::ssize(columns)};
   const Value picked =
       f.op("Conv",
-           {f.reshape(image, {0, 1, region[0], 3 * region[1]}),
-            f.constant(Tensor::of<float>({std::ssize(mixtures), 1, height, 3 * width}, kernel)),
+           {f.reshape(image, {0, 1, fixed.region[0], 3 * fixed.region[1]}),
+            f.constant(Tensor::of<float>({std::ssize(biases), 1, window[0], window[1]}, kernel)),
             f.constant(Tensor::of(biases))},
-           {{"kernel_shape", Ints{height, 3 * width}},
+           {{"kernel_shape", window},
             {"strides", Ints{ratios[0], 3 * ratios[1]}},
-            {"pads", Ints{lead(ratios[0]), 3 * lead(ratios[1]), 0, 0}}});
-  if (extra == Ints{0, 0}) return picked;
+            {"dilations", Ints{rows.dilation, 1}},
+            {"pads", Ints{rows.pad, 3 * left, 0, 0}}});
+  if (rows.bands.size() > 1)
+    return f.reshape(picked, {0, std::ssize(mixtures), fixed.resized[0], fixed.resized[1]});
+  if (rows.extra == 0) return picked;
   return f.op("Slice", {picked},
-              {{"starts", extra}, {"ends", Ints{INT32_MAX, INT32_MAX}}, {"axes", Ints{2, 3}}});
+              {{"starts", Ints{rows.extra, left > 0 ? 1 : 0}},
+               {"ends", Ints{INT32_MAX, INT32_MAX}},
+               {"axes", Ints{2, 3}}});
 }
 
 Value Scaler::planes(Value image) const {

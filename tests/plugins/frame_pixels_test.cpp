@@ -184,6 +184,18 @@ TEST_CASE("a whole ratio gives what any other would, with each channel's own num
   check_levels(model, frame.bytes, want, 0.01);
 }
 
+TEST_CASE("each pair of whole ratios takes the middle of its cells") {
+  const ImageSize ratios{GENERATE(1, 2, 3, 4, 5), GENERATE(1, 2, 3, 4)};
+  const std::int64_t rows = GENERATE(2, 5, 12);
+  CAPTURE(ratios, rows);
+  const ImageSize size{rows * ratios[0], 10 * ratios[1]};
+  const Model model =
+      fed_as({.layout = PixelLayout::interleaved, .fit = Fit::stretch, .frame_size = size},
+             "float[1,3," + std::to_string(rows) + ",10]");
+  const Frame frame = random_frame(PixelLayout::interleaved, ChannelOrder::rgb, size);
+  check_levels(model, frame.bytes, scaled(frame.rgb, {rows, 10}, Filter::linear).values, 0.01);
+}
+
 TEST_CASE("a crop comes first, and a frame that is too small for it fails") {
   const PixelLayout layout =
       GENERATE(PixelLayout::interleaved, PixelLayout::planar, PixelLayout::nv12);
