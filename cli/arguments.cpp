@@ -50,27 +50,34 @@ CLI::Option* add_text(CLI::App& app, const char* name, std::string& into, const 
   return app.add_option(name, into, help)->type_name(value);
 }
 
-void add_photo_flags(CLI::App& app, PhotoFlags& flags) {
-  const auto add_channels = [&](const char* flag, std::vector<double>& into, const char* help) {
-    app.add_option(flag, into, help)->type_name("A,B,C")->delimiter(',')->allow_extra_args(false);
+std::vector<CLI::Option*> add_photo_flags(CLI::App& app, const std::string& prefix,
+                                          PhotoFlags& flags) {
+  const auto add_channels = [&](const char* name, std::vector<double>& into, const char* help) {
+    return app.add_option(prefix + name, into, help)
+        ->type_name("A,B,C")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   };
-  add_channels("--mean", flags.mean, "What a float input subtracts from a photo's pixels [0]");
-  add_channels("--std", flags.deviation, "What it then divides them by [255]");
-  add_text(app, "--channels", flags.channels, "ORDER",
-           "rgb, bgr or grey, if not what the model records")
-      ->check(CLI::IsMember({"rgb", "bgr", "grey"}));
+  return {
+      add_channels("mean", flags.mean, "What a float input subtracts from a photo's pixels [0]"),
+      add_channels("std", flags.deviation, "What it then divides them by [255]"),
+      add_text(app, (prefix + "channels").c_str(), flags.channels, "ORDER",
+               "rgb, bgr or grey, if not what the model records")
+          ->check(CLI::IsMember({"rgb", "bgr", "grey"}))};
 }
 
 constexpr auto optimize_help = "Run with ONNX Runtime's optimiser on";
 
 std::vector<CLI::Option*> add_input_flags(CLI::App& app, const std::string& prefix,
                                           VerifyFlags& flags) {
-  return {
+  std::vector<CLI::Option*> added{
       add_list(app, prefix + "input", flags.inputs, "NAME=FILE", "Feed this, not seeded values"),
       add_list(app, prefix + "shape", flags.shapes, "NAME=1x3x8x8", "The size of a seeded input"),
       add_list(app, prefix + "dim", flags.dims, "NAME=N", "The size of a named dimension"),
       app.add_option(prefix + "seed", flags.options.seed, "Seeds the inputs")
           ->capture_default_str()};
+  std::ranges::copy(add_photo_flags(app, prefix, flags.photo), std::back_inserter(added));
+  return added;
 }
 
 std::vector<CLI::Option*> add_verify_flags(CLI::App& app, const std::string& prefix,
@@ -163,7 +170,7 @@ void declare_run(Parser& parser) {
   add_text(app, "--names", run.class_names, "FILE",
            "Class names to draw: YAML, JSON, or one a line")
       ->needs(draw);
-  add_photo_flags(app, run.photo);
+  add_photo_flags(app, "--", run.photo);
   app.add_flag("--optimize", run.optimize, optimize_help);
 }
 
@@ -172,7 +179,6 @@ void declare_verify(Parser& parser) {
   add_text(parser.app, "A", verify.reference, "", "The reference")->required();
   add_text(parser.app, "B", verify.candidate, "", "The candidate")->required();
   add_verify_flags(parser.app, "--", verify.checks);
-  add_photo_flags(parser.app, verify.checks.photo);
   parser.app.add_flag("--json", verify.json, "Print JSON");
 }
 
@@ -194,7 +200,6 @@ void declare_reduce(Parser& parser) {
   app.add_flag("--no-run", reduce.no_run,
                "Make up the values at cuts, if ONNX Runtime crashes or hangs");
   add_input_flags(app, "--", reduce.samples);
-  add_photo_flags(app, reduce.samples.photo);
 }
 
 void declare_passes(Parser& parser) {

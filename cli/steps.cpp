@@ -59,9 +59,10 @@ Error unknown_option(const std::string& name, const PassInfo* current, const Pas
     if (pass->find_option(name)) owners.push_back("--pass " + pass->name);
     if (pass->name == name) error.hint("write --pass " + name);
   }
+  const bool is_verifys = globals.find_option("verify-" + name) != nullptr;
+  if (owners.empty() && is_verifys) error.hint("for --verify, write --verify-" + name);
   if (!owners.empty()) {
     error = usage_error("--" + name + (current ? " is not its option" : " follows no pass"));
-    const bool is_verifys = globals.find_option("verify-" + name) != nullptr;
     error.hint(fmt::format("an option belongs to the pass before it: put it after {}{}",
                            fmt::join(owners, " or "),
                            is_verifys ? "; for --verify, write --verify-" + name : ""));

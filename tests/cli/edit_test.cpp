@@ -97,6 +97,16 @@ TEST_CASE("--verify passes a true pass and stops at one that changes the results
   shell.expect(1, "onnx-surgeon --verify --verify-input x=no.npy in.onnx no.onnx", {"no.npy"});
 }
 
+TEST_CASE("--verify feeds a photo at the scale that it is given") {
+  const Shell shell;
+  shell.add_model("net.onnx", "g (float[1,3,8,8] x) => (float[1,3,8,8] y) { y = Relu(x) }");
+  const std::string line =
+      "onnx-surgeon --pass cleanup net.onnx out.onnx --verify --verify-input $DATA/scene.png ";
+  shell.expect(0, line + "--verify-mean 1,2,3 --verify-std 4 --verify-channels bgr",
+               {"fed in BGR, as (pixel - 1,2,3) / 4", "cleanup: verified"});
+  shell.expect(2, line + "--mean 1", {"write --verify-mean"});
+}
+
 TEST_CASE("reports can be timed, silenced and coloured") {
   const Shell shell;
   CHECK(shell.expect(0, "onnx-surgeon --quiet --pass cleanup in.onnx out.onnx").err.empty());
