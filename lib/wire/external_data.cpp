@@ -50,8 +50,8 @@ const std::shared_ptr<const MappedFile>& ExternalFiles::open(std::string_view lo
   if (const auto known = files_.find(location); known != files_.end()) return known->second;
   if (folder_.empty()) {
     throw Error(ErrorCode::unsupported, "its external data " + quote(location) +
-                                            " cannot be found: a pipe or buffer has no folder")
-        .hint("name the model's file instead");
+                                            " is read only for a binary model in a file")
+        .hint("name the .onnx file; a pipe, a buffer or ONNX text has no folder for data");
   }
   if (location.empty() || location.find('\0') != std::string_view::npos) {
     throw Error(ErrorCode::invalid_model, "it is external, but names no valid file");
