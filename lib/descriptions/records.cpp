@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace onnx_surgeon {
 namespace records {
@@ -116,13 +117,14 @@ void rename_records(Model& model, const std::vector<std::pair<std::string, std::
 
 void prune_records(Model& model, const std::vector<Value>& leaving) {
   using namespace records;
+  const std::unordered_set<Value> left(leaving.begin(), leaving.end());
   Metadata metadata = model.metadata();
   std::erase_if(metadata.properties, [&](const auto& property) {
     const auto key = parse_key(property.first);
     if (!key) return false;
     const Value value = model.graph().find_value(key->name);
     return !value || !(key->kind == image_kind ? value.is_input() : value.is_output()) ||
-           std::ranges::find(leaving, value) != leaving.end();
+           left.contains(value);
   });
   update(model, std::move(metadata));
 }

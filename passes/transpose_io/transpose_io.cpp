@@ -148,7 +148,6 @@ class Transposer {
     require_one_role(output);
     const std::string subject = "output " + quote(output.name());
     if (describe_boxes(output)) {
-      prune_records(model_, {output});
       warnings_.add(subject, "its record is removed, as it no longer has a row for each object");
     }
     Value value = output;
@@ -245,6 +244,8 @@ Report transpose_io(Model& model, const TransposeIoOptions& options) {
   std::unordered_map<Value, NewOutput> heirs;
   for (std::size_t index = 0; index < outputs.size(); ++index)
     heirs[outputs[index]] = transposer.change_output(outputs[index], types[index]);
+  if (std::ranges::any_of(outputs, [](Value each) { return describe_boxes(each).has_value(); }))
+    prune_records(model, outputs);
   if (!heirs.empty()) replace_outputs(graph, heirs);
   transaction.commit();
   return std::move(transposer).report();
