@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 
 #include "onnx_surgeon/limits.h"
 
@@ -90,6 +91,20 @@ void require_modest_scales(const onnx::InferenceContext& context) {
   }
 }
 
+/// The length is worked out in the operands' type, and converted to an integer.
+template <class Real>
+void require_countable_range(const onnx::InferenceContext& context, int data_type) {
+  std::vector<Real> numbers;
+  for (std::size_t index = 0; index < 3; ++index) {
+    const onnx::TensorProto* input = constant_input(context, index);
+    if (!input || input->data_type() != data_type || input->dims_size() > 0) return;
+    std::ranges::copy(onnx::ParseData<Real>(input), std::back_inserter(numbers));
+  }
+  require_that(numbers.size() == 3 &&
+                   fits_an_integer(static_cast<double>(numbers[1] - numbers[0]) / numbers[2]),
+               "its length is out of range");
+}
+
 void require_safe(const std::string& op_type, const onnx::InferenceContext& context) {
   for (const AttributeRange& range : attribute_ranges) require_within(context, range);
   for (const auto& [reader, index] : shape_inputs) {
@@ -108,6 +123,9 @@ void require_safe(const std::string& op_type, const onnx::InferenceContext& cont
       require_that(std::ranges::all_of(onnx::ParseData<float>(second), fits_an_integer),
                    "its depth is out of range");
     }
+  } else if (op_type == "Range") {
+    require_countable_range<float>(context, onnx::TensorProto::FLOAT);
+    require_countable_range<double>(context, onnx::TensorProto::DOUBLE);
   } else if (op_type == "SplitToSequence" && second) {
     require_that(!is_zero_scalar(*second), "it splits into parts of size 0");
   } else if (op_type == "Resize" || op_type == "Upsample") {

@@ -214,6 +214,18 @@ TEST_CASE("a depth that is no number does not reach ONNX's inference") {
   CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("depth is out of range"));
 }
 
+TEST_CASE("a Range that cannot be counted does not reach ONNX's inference") {
+  for (const char* type : {"float", "double"}) {
+    for (const auto& [limit, step] : {std::pair{"nan", "1"}, {"1e30", "1"}, {"4", "0"}}) {
+      const Model model =
+          parse(fmt::format("g () => ({0}[N] y) <{0} a = {{0}}, {0} b = {{{1}}}, {0} c = {{{2}}}> "
+                            "{{ y = Range(a, b, c) }}",
+                            type, limit, step));
+      CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("length is out of"));
+    }
+  }
+}
+
 TEST_CASE("no Cast by number is written where Cast names its type in words") {
   Model model = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", 5);
   const Error error = error_of([&] { fp16(model, {.keep_io = true, .no_measure = true}); });
