@@ -147,6 +147,8 @@ void split(InferenceContext& context) {
   const std::size_t axis = axis_within(context.node.int_attribute("axis", 0), shape.size());
   const Dim whole = shape[axis];
   const auto count = std::ssize(context.outputs);
+  if (context.node.int_attribute("num_outputs", count) != count)
+    throw_misfit("num_outputs is not the number of outputs");
   Elements parts = context.list("split").value_or(Elements(context.outputs.size()));
   if (parts.empty()) {
     // From opset 18 on, the last part may be smaller.

@@ -336,9 +336,9 @@ TEST_CASE("inference says why a node cannot run") {
        {"y = Add(x, four)", "y = MatMul(x, four)", "y = Reshape(four, i3)", "y = Squeeze(x, i1)",
         "y = Concat<axis = 0>(x, v)", "y = Gather<axis = 2>(x, zero)", "y = Tile(x, i1)",
         "y = Transpose<perm = [0, 0]>(x)", "y = Slice(x, i0, i1, i0, i0)", "y = Pad(x, i2_4)",
-        "a, y = Split(four, i2_4)", "y = Conv(image, x)"}) {
+        "a, y = Split(four, i2_4)", "y = Conv(image, x)", "a, y = Split<num_outputs = 4>(four)"}) {
     INFO(node);
-    const Model model = model_of({node, ""});
+    const Model model = model_of({node, "", 18});
     const Inference facts(model);
     CHECK(facts.fault(producer_of(model, "y")));
     CHECK_FALSE(facts.shape(model.graph().value("y")));
