@@ -20,6 +20,7 @@ from speed import row, table
 SIDE, CLASSES, STRIDES = 640, 80, (8, 16, 32)
 ANCHORS = sum((SIDE // stride) ** 2 for stride in STRIDES)
 TOPK, IOU, CONF = 100, 0.45, 0.25
+OPENCV = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 Work = Callable[[], list[np.ndarray]]
 
 NO_NETWORK = f"""
@@ -73,29 +74,38 @@ def race(ours: Work, theirs: Work) -> tuple[str, str, str]:
     return f"{best[0] * 1000:.2f} ms", f"{best[1] * 1000:.2f} ms", f"{best[0] / best[1]:.2f}"
 
 
-def opencv_letterbox(frame: np.ndarray) -> list[np.ndarray]:
+def opencv_letterbox(frame: np.ndarray, filter_name: str) -> list[np.ndarray]:
     bgr = frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_YUV2BGR_NV12)
     height = SIDE * bgr.shape[0] // bgr.shape[1]
-    small, margin = cv2.resize(bgr, (SIDE, height)), (SIDE - height) // 2
+    small = cv2.resize(bgr, (SIDE, height), interpolation=OPENCV[filter_name])
+    margin = (SIDE - height) // 2
     padded = cv2.copyMakeBorder(small, margin, margin, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3)
     return [cv2.dnn.blobFromImage(padded, 1 / 255, swapRB=True)]
 
 
 def letterboxes(program: Path, folder: Path) -> None:
     config = folder / "letterbox.yaml"
-    config.write_text("norm: {mean: 0, std: 255}\npreproc: {fit: letterbox, channels: rgb}\n")
-    table("Frame", "Its size is", "onnx-surgeon", "OpenCV", "Ratio")
+    table("Frame", "Filter", "Its size is", "onnx-surgeon", "OpenCV", "Ratio")
     # 1080p shrinks by exactly 3, which needs no interpolation; 900p does not.
-    for layout, height, width in ("bgr", 1080, 1920), ("bgr", 900, 1600), ("nv12", 1080, 1920):
+    for layout, height, width, filter_name in (
+        ("bgr", 1080, 1920, "linear"),
+        ("bgr", 900, 1600, "linear"),
+        ("bgr", 900, 1600, "cubic"),
+        ("nv12", 1080, 1920, "linear"),
+    ):
+        config.write_text(
+            "norm: {mean: 0, std: 255}\n"
+            f"preproc: {{fit: letterbox, channels: rgb, filter: {filter_name}}}\n"
+        )
         shape = (height, width, 3) if layout == "bgr" else (height * 3 // 2, width)
         frame = np.random.default_rng(0).integers(100, 156, shape, np.uint8)
-        theirs = partial(opencv_letterbox, frame)
+        theirs = partial(opencv_letterbox, frame, filter_name)
         for kind, size in ("fixed", ["--frame-size", f"{height}x{width}"]), ("open", []):
             options = ["--pass", f"preproc={config}", "--frame", layout, *size]
             ours = prepare(program, folder, NO_NETWORK, frame[None], *options)
             error = 255 * np.abs(ours()[0] - theirs()[0]).mean()
             assert error < 1, f"{layout} is {error:.1f} grey levels from OpenCV's result"
-            row(f"{width}x{height} {layout.upper()}", kind, *race(ours, theirs))
+            row(f"{width}x{height} {layout.upper()}", f"`{filter_name}`", kind, *race(ours, theirs))
 
 
 def scene(objects: int) -> np.ndarray:

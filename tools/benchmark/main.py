@@ -13,10 +13,21 @@ import speed
 from bench import HERE, Bench
 
 
-def frames(bench: Bench) -> speed.Ratios:
-    """Apart, as its libraries would count in the peak memory of every process started from here."""
-    subprocess.run([sys.executable, HERE / "frames.py", bench.program, bench.folder], check=True)
+def run_apart(script: str, bench: Bench, *files: Path) -> speed.Ratios:
+    """Its libraries would count in the peak memory of every process started from here."""
+    subprocess.run([sys.executable, HERE / script, bench.program, bench.folder, *files], check=True)
     return {}
+
+
+def frames(bench: Bench) -> speed.Ratios:
+    return run_apart("frames.py", bench)
+
+
+def pixels(bench: Bench) -> speed.Ratios:
+    if not bench.photos:
+        print("The part pixels is left out: it needs --photos")
+        return {}
+    return run_apart("pixels.py", bench, *bench.photos)
 
 
 PARTS = {
@@ -26,6 +37,7 @@ PARTS = {
         speed.graphs,
         speed.growth,
         frames,
+        pixels,
         node_counts.nodes,
         simplified.runs,
         precision.precision,
@@ -48,12 +60,12 @@ def main() -> None:
     parser.add_argument("--count", type=Path, nargs="+", help="only count nodes, in these models")
     parser.add_argument("--runs", type=Path, nargs="+", help="only time these models' results")
     parser.add_argument("--detector", type=Path, help="a float32 YOLO, for the precision part")
-    parser.add_argument("--photos", type=Path, nargs="+", default=[], help="what it is judged on")
+    parser.add_argument("--photos", type=Path, nargs="+", default=[], help="for it, and for pixels")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part named {', '.join(unknown)}")
-    if bool(options.detector) != bool(options.photos):
-        parser.error("--detector and --photos go together")
+    if options.detector and not options.photos:
+        parser.error("--detector needs --photos")
 
     options.folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.program, options.folder, options.limit, options.detector, options.photos)
