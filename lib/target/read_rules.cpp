@@ -1,6 +1,7 @@
 #include "target/read_rules.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <map>
@@ -228,6 +229,8 @@ OperatorRule read_operator(const yaml::Node& item) {
 
 FusionRule read_pattern(const yaml::Node& entry) {
   FusionRule pattern{.name = entry.key(), .steps = {}};
+  // Partitions are named after it.
+  if (!utf8::is_valid(pattern.name)) throw entry.error("a pattern's name must be UTF-8 text");
   require_few(entry, entry.items().size(), "steps");
   StepNames names;
   for (const yaml::Node& item : entry.items()) {

@@ -81,6 +81,7 @@ TEST_CASE("a mistake in a target's new keys is named") {
   refuses("operators: [{op: Cast, type_variables: {T3: [bool]}}]", "no such type variable");
   refuses("operators: [{op: 'a::B', type_variables: {T: [bool]}}]", "only ONNX's own");
   refuses("operators: [{op: TopK, inputs: [{}, {min: 2, max: 1}]}]", "less than min");
+  refuses("operators: [Relu]\npatterns: {\xCA\xC7: [{op: Relu}, {op: Neg}]}", "must be UTF-8");
 }
 
 }  // namespace
