@@ -31,7 +31,7 @@ def as_frame(rgb: np.ndarray, layout: str) -> tuple[np.ndarray, np.ndarray]:
 
 def stretched(rgb: np.ndarray, filter_name: str) -> np.ndarray:
     if filter_name in OPENCV:
-        return cv2.resize(rgb, (SIDE, SIDE), interpolation=OPENCV[filter_name])
+        return np.asarray(cv2.resize(rgb, (SIDE, SIDE), interpolation=OPENCV[filter_name]))
     return np.asarray(Image.fromarray(rgb).resize((SIDE, SIDE), PILLOW[filter_name]))
 
 
