@@ -91,6 +91,20 @@ void require_modest_scales(const onnx::InferenceContext& context) {
   }
 }
 
+/// The sizes are added up, whether an input or an attribute gives them.
+void require_modest_parts(const onnx::InferenceContext& context) {
+  std::vector<std::int64_t> sizes;
+  if (const auto* given = context.getAttribute("split"))
+    sizes.assign(given->ints().begin(), given->ints().end());
+  const onnx::TensorProto* input = constant_input(context, 1);
+  if (input && input->data_type() == onnx::TensorProto::INT64)
+    sizes = onnx::ParseData<std::int64_t>(input);
+  double sum = 0;
+  for (const std::int64_t size : sizes) sum += std::abs(static_cast<double>(size));
+  // One part of any size is a way to say "the whole".
+  require_that(sizes.size() < 2 || fits_an_integer(sum), "its sizes are out of range");
+}
+
 /// The length is worked out in the operands' type, and converted to an integer.
 template <class Real>
 void require_countable_range(const onnx::InferenceContext& context, int data_type) {
@@ -126,8 +140,9 @@ void require_safe(const std::string& op_type, const onnx::InferenceContext& cont
   } else if (op_type == "Range") {
     require_countable_range<float>(context, onnx::TensorProto::FLOAT);
     require_countable_range<double>(context, onnx::TensorProto::DOUBLE);
-  } else if (op_type == "SplitToSequence" && second) {
-    require_that(!is_zero_scalar(*second), "it splits into parts of size 0");
+  } else if (op_type == "Split" || op_type == "SplitToSequence") {
+    require_that(!second || !is_zero_scalar(*second), "it splits into parts of size 0");
+    require_modest_parts(context);
   } else if (op_type == "Resize" || op_type == "Upsample") {
     require_modest_scales(context);
   }
