@@ -226,6 +226,24 @@ TEST_CASE("a Range that cannot be counted does not reach ONNX's inference") {
   }
 }
 
+TEST_CASE("sizes whose sum overflows do not reach ONNX's inference") {
+  const Model model = parse(R"(
+    g (float[6] x) => (float[?] a, float[?] b) <int64[2] sizes = {9223372036854775807, 4}> {
+      a, b = Split(x, sizes)
+    })");
+  CHECK_THAT(error_of([&] { check(model); }).what(), ContainsSubstring("sizes are out of range"));
+}
+
+TEST_CASE("a call with too few outputs does not reach ONNX Runtime") {
+  const Model model = from_text(R"(
+    <ir_version: 8, opset_import: ["" : 13, "local" : 1]>
+    g (float[2] x) => (float[2] y) { y = local.F(x) }
+    <domain: "local", opset_import: ["" : 13]>
+    F (p) => (a, b) { a = Neg(p)  b = Abs(p) })");
+  const Error error = error_of([&] { run(model, {{"x", Tensor::of<float>({1, 2})}}); });
+  CHECK_THAT(error.hint(), ContainsSubstring("inline"));
+}
+
 TEST_CASE("no Cast by number is written where Cast names its type in words") {
   Model model = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", 5);
   const Error error = error_of([&] { fp16(model, {.keep_io = true, .no_measure = true}); });
