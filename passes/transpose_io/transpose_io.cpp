@@ -148,6 +148,7 @@ class Transposer {
     require_one_role(output);
     const std::string subject = "output " + quote(output.name());
     if (describe_boxes(output)) {
+      described_.push_back(output);
       warnings_.add(subject, "its record is removed, as it no longer has a row for each object");
     }
     Value value = output;
@@ -160,6 +161,11 @@ class Transposer {
     notes_.add(subject, "now " + to_string(moved(type)));
     ++report_.counts["outputs"];
     return {value, moved(type)};
+  }
+
+  /// All at once, since each change copies the model's metadata.
+  void drop_output_records() {
+    if (!described_.empty()) prune_records(model_, described_);
   }
 
   Report report() && {
@@ -211,6 +217,7 @@ class Transposer {
 
   Model& model_;
   Layout layout_;
+  std::vector<Value> described_;
   Report report_;
   Remarks notes_;
   Remarks warnings_;
@@ -244,8 +251,7 @@ Report transpose_io(Model& model, const TransposeIoOptions& options) {
   std::unordered_map<Value, NewOutput> heirs;
   for (std::size_t index = 0; index < outputs.size(); ++index)
     heirs[outputs[index]] = transposer.change_output(outputs[index], types[index]);
-  if (std::ranges::any_of(outputs, [](Value each) { return describe_boxes(each).has_value(); }))
-    prune_records(model, outputs);
+  transposer.drop_output_records();
   if (!heirs.empty()) replace_outputs(graph, heirs);
   transaction.commit();
   return std::move(transposer).report();
