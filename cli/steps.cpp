@@ -60,12 +60,13 @@ Error unknown_option(const std::string& name, const PassInfo* current, const Pas
     if (pass->name == name) error.hint("write --pass " + name);
   }
   const bool is_verifys = globals.find_option("verify-" + name) != nullptr;
-  if (owners.empty() && is_verifys) error.hint("for --verify, write --verify-" + name);
+  const std::string for_verify = "for --verify, write --verify-" + name;
   if (!owners.empty()) {
     error = usage_error("--" + name + (current ? " is not its option" : " follows no pass"));
     error.hint(fmt::format("an option belongs to the pass before it: put it after {}{}",
-                           fmt::join(owners, " or "),
-                           is_verifys ? "; for --verify, write --verify-" + name : ""));
+                           fmt::join(owners, " or "), is_verifys ? "; " + for_verify : ""));
+  } else if (is_verifys) {
+    error.hint(for_verify);
   }
   if (error.hint().empty()) {
     Words known = flag_names(globals);
