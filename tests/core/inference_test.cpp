@@ -332,17 +332,22 @@ TEST_CASE("axes of one name are sizes of their own, and are declared under that 
 }
 
 TEST_CASE("inference says why a node cannot run") {
+  const auto check_fault = [](const char* node, int opset) {
+    INFO(node);
+    const Model model = model_of({node, "", opset});
+    const Inference facts(model);
+    CHECK(facts.fault(producer_of(model, "y")));
+    CHECK_FALSE(facts.shape(model.graph().value("y")));
+  };
   for (const char* node :
        {"y = Add(x, four)", "y = MatMul(x, four)", "y = Reshape(four, i3)", "y = Squeeze(x, i1)",
         "y = Concat<axis = 0>(x, v)", "y = Gather<axis = 2>(x, zero)", "y = Tile(x, i1)",
         "y = Transpose<perm = [0, 0]>(x)", "y = Slice(x, i0, i1, i0, i0)", "y = Pad(x, i2_4)",
-        "a, y = Split(four, i2_4)", "y = Conv(image, x)", "a, y = Split<num_outputs = 4>(four)"}) {
-    INFO(node);
-    const Model model = model_of({node, "", 18});
-    const Inference facts(model);
-    CHECK(facts.fault(producer_of(model, "y")));
-    CHECK_FALSE(facts.shape(model.graph().value("y")));
+        "a, y = Split(four, i2_4)", "y = Conv(image, x)"}) {
+    check_fault(node, 17);
+    check_fault(node, 18);
   }
+  check_fault("a, y = Split<num_outputs = 4>(four)", 18);
 }
 
 }  // namespace
